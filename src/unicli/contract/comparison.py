@@ -152,8 +152,7 @@ def _weight_as_key(then: SampledColumn, now: SampledColumn) -> float:
     before, after, sketch = set(then.marks), set(now.marks), now.sketch
     if sketch.is_counter:
         return 0.4
-    is_unique = (len(before), len(after)) == (len(then.marks), len(now.marks))
     is_telling = (
         not sketch.is_numeric or (sketch.size or 0) > 3 or len(before & after) >= max(4, 0.8 * len(after))
     )
-    return 1 if is_unique and is_telling else 0.6
+    return 1 if then.is_unique and now.is_unique and is_telling else 0.6

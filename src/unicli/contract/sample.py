@@ -32,6 +32,11 @@ class SampledColumn(NamedTuple):
     numbers: str = ""
     example: str = ""
 
+    @property
+    def is_unique(self) -> bool:
+        """Whether each cell has a value of its own. Among fifty, two often share a mark by chance."""
+        return 0 < self.sketch.distinct == self.sketch.cells or len(set(self.marks)) == len(self.marks)
+
 
 class Sample(NamedTuple):
     #: How many rows the run gave in all.
@@ -72,8 +77,9 @@ class Sample(NamedTuple):
         alike = [own for own, others in columns if own.marks[:length] == others.marks[:length]]
         if len(alike) == len(columns):
             return bool(columns)
-        is_named = any(
-            len(set(own.marks[:length])) == length > 2 and not own.sketch.is_numeric for own in alike
+        is_named = length > 2 and any(
+            (own.is_unique or len(set(own.marks[:length])) == length) and not own.sketch.is_numeric
+            for own in alike
         )
         return is_named and all(own in alike or own.sketch.is_numeric for own, _ in columns)
 
@@ -81,7 +87,7 @@ class Sample(NamedTuple):
         """Whether most records are in both, going by a column that names each, or else by all."""
         for name in self.columns.keys() & other.columns.keys():
             (own, sketch, *_), others = self.columns[name], other.columns[name].marks
-            is_naming = len(set(own)) == len(own) > 3 and not sketch.is_numeric
+            is_naming = self.columns[name].is_unique and len(own) > 3 and not sketch.is_numeric
             if is_naming and 2 * len(set(own) & set(others)) > max(len(own), len(others)):
                 return True
         return self.has_records_of(other)

@@ -21,7 +21,7 @@ def left_behind(seen: Observation, baseline: Baseline) -> int:
     keys = [
         column.marks
         for column in baseline.sample.columns.values()
-        if len(set(column.marks)) == len(column.marks) and not column.sketch.is_numeric
+        if column.is_unique and not column.sketch.is_numeric
     ]
     lacking = [row for row in range(len(keys[0])) if row not in paired] if keys else []
     if not lacking or seen.run.filters:
