@@ -408,6 +408,34 @@ def test_cells_that_may_have_moved_on_are_unproven(shop, cli, upstream, path, ke
     assert report["decision"]["passes_with"] == passes_with
 
 
+@pytest.mark.parametrize(
+    "read, passes",
+    [
+        ("item.failures.length", True),
+        ("item.retries.length", False),
+        ("item.failures.length * 0 + index % 3", False),
+    ],
+)
+def test_a_small_count_that_became_a_list_may_have_moved_on(shop, cli, upstream, read, passes):
+    source = (
+        "pipeline:\n  - fetch: $URL/\n  - map: {name: '${{ item.name }}', failed: '${{ item.failed }}'}\n"
+    )
+    installed, names = cli.adapter(source), ["basket", "shipping", "warehouse", "invoices"]
+    upstream.routes["/"] = [{"name": one, "failed": n} for one, n in zip(names, (2, 1, 0, 1), strict=True)]
+    shop()
+    counts = zip(names, (1, 2, 1, 0), strict=True)
+    suites = [{"name": one, "failures": ["x"] * n, "retries": ["y"] * n} for one, n in counts]
+    upstream.routes["/"] = {"suites": suites}
+    patched = installed.read_text().replace("item.failed", read).replace(MAP, f"  - select: suites\n{MAP}")
+    agent = shop.file(
+        "agent.py",
+        f"import json, sys\nopen(json.load(sys.stdin)['candidate']['path'], 'w').write({patched!r})",
+    )
+    fix = ("--agent", f"{sys.executable} {agent}", "--promote")
+    assert not heal(cli, "--allow-rewrite", *fix).data["promotion"]
+    assert bool(heal(cli, *ALL, *fix).data["promotion"]) == passes
+
+
 @pytest.mark.parametrize("tags, passes", [(["sand", "spice", "worms", "water"], True), (["a", "b"], False)])
 def test_a_lone_records_list_may_gain_a_member(shop, cli, upstream, tags, passes):
     fields = "{title: h1, by: i, tags: {selector: b.tag, multiple: true}}"

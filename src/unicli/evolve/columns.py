@@ -8,10 +8,10 @@ from unicli.adapter.steps import Step, strings_in, walk
 from unicli.contract.edits import EditedRows
 from unicli.contract.memory import Memory
 from unicli.contract.sample import marks_of
-from unicli.contract.veil import Veil
 from unicli.errors import UnicliError
 from unicli.evidence.judges import Judge
 from unicli.evolve.scope import reads_upstream
+from unicli.evolve.scrambling import ALTERATIONS, is_fixed
 from unicli.pipeline.state import State
 from unicli.runner.attempt import Attempt
 from unicli.template.paths import Path, field_paths, follow_all, to_source
@@ -151,13 +151,13 @@ def _ignores_what_it_reads(outcome: Attempt, step: Step, column: str, was: Any) 
     items = _items(outcome, step)[:20]
     state = State(outcome.run)
     try:
-        real, *scrambled = (
+        real, *altered = (
             state.values(source, step.at, state.scope(rows))
-            for rows in (items, Veil(b"\1").data(items), Veil(b"\3").data(items))
+            for rows in (items, *(alter(items) for alter in ALTERATIONS))
         )
     except UnicliError:
         return False
-    return all(values == real for values in scrambled) and any(real)
+    return any(real) and is_fixed(to_texts(real), [*map(to_texts, altered)])
 
 
 def _takes_the_wrong_field(

@@ -1,12 +1,13 @@
 """With steps of its own, a candidate could make up its rows, or let in those that a filter kept out."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from unicli.adapter.steps import TEXTS, Step, walk
-from unicli.contract.veil import MEMBERS, Veil
+from unicli.contract.veil import MEMBERS
 from unicli.errors import UnicliError
 from unicli.evolve.scope import reads_upstream
+from unicli.evolve.scrambling import ALTERATIONS, is_fixed
 from unicli.pipeline.execute import run_steps
 from unicli.pipeline.state import State
 from unicli.runner.attempt import Attempt, new_run
@@ -30,12 +31,12 @@ def objections(baseline: Attempt, outcome: Attempt) -> Iterator[str]:
     are_distinct = len(set(zip(*columns.values(), strict=True))) == len(rows)
     if len(texts) > 1 and are_distinct and all(text in new.source for text in texts):
         yield "its rows are spelled out in the patch"
-    scrambled = [_on_scrambled_data(outcome, key) for key in (b"\1", b"\2")]
+    altered = [_on_other_data(outcome, alter) for alter in ALTERATIONS]
     for name, cells in columns.items():
         # Rows may rightly share a label. The judge knows whether they used to.
         is_telling = any(cells) and (len(cells) < 3 or len(set(cells)) > 1)
         is_spelled_out = all(cell in new.source for cell in cells)
-        if is_telling and is_spelled_out and all(_cells(other, name) == cells for other in scrambled):
+        if is_telling and is_spelled_out and is_fixed(cells, [_cells(other, name) for other in altered]):
             yield f"`{name}` is the same whatever the response says"
     before, after = (sum(step.spec.gives == "subset" for step in walk(one.steps)) for one in (old, new))
     remembered = outcome.judgement.baseline
@@ -53,8 +54,8 @@ def _cells(rows: list[Any], column: str) -> list[str]:
     return [to_text(row.get(column)) for row in rows[:MEMBERS] if isinstance(row, dict)]
 
 
-def _on_scrambled_data(outcome: Attempt, key: bytes) -> list[Any]:
-    """The rows, had the last step that reads upstream given other values in the same shape."""
+def _on_other_data(outcome: Attempt, alter: Callable[[Any], Any]) -> list[Any]:
+    """The rows, had the last step that reads upstream given other data in the same shape."""
     run = outcome.run
     steps = run.adapter.steps
     first = max((step.index + 1 for step in walk(steps) if _reads_upstream(step)), default=0)
@@ -63,9 +64,7 @@ def _on_scrambled_data(outcome: Attempt, key: bytes) -> list[Any]:
     setting = [step for step in steps[:first] if step.settings("variables")]
     offline = new_run(run.adapter, run.args, ReplayWorld([], Secrets()), offline=True)
     try:
-        rows = run_steps(
-            [*setting, *steps[first:]], State(offline, Veil(key).data(run.inputs.get(steps[first].at)))
-        )
+        rows = run_steps([*setting, *steps[first:]], State(offline, alter(run.inputs.get(steps[first].at))))
     except UnicliError:
         return []
     return rows if isinstance(rows, list) else [rows]

@@ -99,7 +99,13 @@ def _is_named_alike(step: Step, column: str, was: Any) -> bool:
         known = _words(column) | _words(" ".join(re.findall(r"[.#=][\"']?([\w-]+)", old)))
         return not _qualifiers_added(step, column, was) and (old == new or bool(_words(new) & known))
     before, after = _names_read(was), _names_read(step.columns[column])
-    return all(_says_the_same(name, [*before, (column,)]) for name in after if name not in before)
+    earlier = [*before, (column,)]
+    return all(
+        _says_the_same(name, earlier)
+        or (name[1:] and name[-1] == "length" and _says_the_same(name[:-1], earlier))
+        for name in after
+        if name not in before
+    )
 
 
 def _says_the_same(path: tuple[str, ...], earlier: list[tuple[str, ...]]) -> bool:

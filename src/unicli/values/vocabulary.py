@@ -21,7 +21,7 @@ SPELLING = {
         update updated modified modification edited changed, publish published publication pub,
         expire expires expired expiry expiration, start started begin, end ended finish finished,
         ms millis millisecond msec, second sec, cent minor, version ver, language lang, thumbnail thumb,
-        introduction intro
+        introduction intro, failed fail failure, passed pass
     """)
     for word in group
 }
