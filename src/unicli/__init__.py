@@ -8,8 +8,7 @@ Every other verb of the command line is in `unicli.api`. `command` and `Context`
 that are written in Python.
 """
 
-from typing import TYPE_CHECKING, Any
-
+from unicli.hints import TYPE_CHECKING, Any
 from unicli.version import VERSION
 
 if TYPE_CHECKING:

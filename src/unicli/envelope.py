@@ -3,13 +3,17 @@
 import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import wraps
-from typing import Any, ParamSpec
 
 from unicli.built_ins import BUILT_IN
 from unicli.errors import InvalidInput, StorageError, UnicliError, nearest
+from unicli.hints import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from typing import ParamSpec
+
+    Parameters = ParamSpec("Parameters")
 
 SCHEMA_VERSION = "2"
-Parameters = ParamSpec("Parameters")
 
 
 class Result:
@@ -136,15 +140,15 @@ def action(description: str, *words: object) -> dict[str, Any]:
 
 def verb(
     command: str, *, owns_failures: bool = False
-) -> Callable[[Callable[Parameters, Result]], Callable[Parameters, Result]]:
+) -> "Callable[[Callable[Parameters, Result]], Callable[Parameters, Result]]":
     """Marks a public function: names and times its result or its failure.
 
     The failure of a call that it made keeps that call's name, unless it `owns_failures`.
     """
 
-    def decorate(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
+    def decorate(function: "Callable[Parameters, Result]") -> "Callable[Parameters, Result]":
         @wraps(function)
-        def timed(*args: Parameters.args, **kwargs: Parameters.kwargs) -> Result:
+        def timed(*args: "Parameters.args", **kwargs: "Parameters.kwargs") -> Result:
             started = time.perf_counter()
 
             def stamp(outcome: Result | UnicliError) -> None:

@@ -3,7 +3,7 @@
 The docstring of each kind of failure is its cause in docs/errors.md.
 """
 
-from typing import Any
+from unicli.hints import Any
 
 KeyPath = tuple[str | int, ...]
 

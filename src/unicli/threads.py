@@ -11,7 +11,8 @@ import time
 from _contextvars import copy_context
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, TypeVar
+
+from unicli.hints import Any, TypeVar
 
 Item = TypeVar("Item")
 Value = TypeVar("Value")

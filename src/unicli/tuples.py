@@ -6,13 +6,30 @@ one. It is slower with keywords and defaults, so the standard one suits what is 
 
 from _collections import _tuplegetter  # type: ignore[import-not-found]
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+from unicli.hints import TYPE_CHECKING, Any, ClassVar, Self
 
 __all__ = ["NamedTuple"]
 
 
+class _Signature:
+    """What `help` and `inspect` show of the constructor."""
+
+    def __get__(self, _: object, owner: "type[_Fields]") -> object:
+        from inspect import Parameter, Signature
+
+        kind, defaults = Parameter.POSITIONAL_OR_KEYWORD, owner._field_defaults
+        return Signature(
+            [
+                Parameter(name, kind, default=defaults.get(name, Parameter.empty), annotation=annotation)
+                for name, annotation in owner.__annotations__.items()
+            ]
+        )
+
+
 class _Fields(tuple[Any, ...]):
     __slots__ = ()
+    __signature__ = _Signature()
     _fields: ClassVar[tuple[str, ...]]
     _field_defaults: ClassVar[dict[str, Any]]
 

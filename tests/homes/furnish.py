@@ -79,4 +79,6 @@ if __name__ == "__main__":
         assert not command_line.home.exists()
         furnish(Shop(command_line, server))
     # The index is rebuilt by every release, and names the folder that this one is installed in.
-    shutil.copytree(command_line.home, sys.argv[1], ignore=shutil.ignore_patterns("index", "*lock", "locks"))
+    shutil.copytree(
+        command_line.home, sys.argv[1], ignore=shutil.ignore_patterns("index", "parsed", "*lock", "locks")
+    )

@@ -77,9 +77,12 @@ def test_its_promotion_rolls_back(cli):
     assert "item.title" in adapter.read_text()
 
 
+REBUILT = ("cache/index", "cache/parsed")
+
+
 def kinds_of_file(home):
     files = (path.relative_to(home).as_posix() for path in home.rglob("*") if path.is_file())
-    kept = (name for name in files if not name.endswith("lock") and not name.startswith("cache/index"))
+    kept = (name for name in files if not name.endswith("lock") and not name.startswith(REBUILT))
     return {re.sub(r"[0-9A-Z]{26}|[0-9a-f]{8,}", "*", name) for name in kept}
 
 
@@ -87,8 +90,8 @@ def test_this_release_writes_no_kind_of_file_that_no_kept_home_has_and_each_has_
     shutil.rmtree(cli.home)
     furnish(request.getfixturevalue("shop"))
     assert kinds_of_file(cli.home) <= set().union(*map(kinds_of_file, KEPT))
-    # Adapters, patches and cookie files have formats that are not ours. `.sizes` and the index are made anew.
-    ours = r"(?!.*cache/index)(?!.*(\.yaml|\.patch|lock|\.sizes|cookies/shop\.json)$)"
+    # Adapters, patches and cookie files have formats that are not ours. The rest is made anew.
+    ours = r"(?!.*cache/(index|parsed))(?!.*(\.yaml|\.patch|lock|\.sizes|cookies/shop\.json)$)"
     for path in cli.home.rglob("*"):
         if path.is_file() and re.match(ours, path.as_posix()):
             assert json.JSONDecoder().raw_decode(path.read_text("latin-1"))[0]["version"] >= 1, path

@@ -49,7 +49,7 @@ class Started:
         self.ours = [name for name in modules if name.startswith("unicli")]
 
 
-@pytest.mark.parametrize(("added", "most_modules"), [(0, 103), (1, 115)], ids=["same rows", "changed rows"])
+@pytest.mark.parametrize(("added", "most_modules"), [(0, 106), (1, 118)], ids=["same rows", "changed rows"])
 def test_a_plain_call_loads_nothing_heavy(shop, cli, added, most_modules):
     assert cli("shop", "items").status == 0
     shop.serve(lambda rows: rows, count=6 + added)
@@ -67,7 +67,7 @@ def test_nor_does_repair(shop, cli):
     assert cli("shop", "items").status == 0
     repair = Started("repair", "shop", "items")
     assert repair.packages & HEAVY == set()
-    assert len(repair.ours) <= 110
+    assert len(repair.ours) <= 113
 
 
 @pytest.mark.parametrize("words", [["list"], ["search", "books"]])
@@ -75,5 +75,5 @@ def test_listing_loads_no_adapter_once_there_is_an_index(shop, words):
     assert "yaml_rs" in Started(*words).packages
     listing = Started(*words)
     assert listing.packages & {*HEAVY, "wreq", "yaml_rs"} == set()
-    assert len(listing.ours) <= 44
+    assert len(listing.ours) <= 47
     assert listing.compiling == []

@@ -1,6 +1,7 @@
 """Our named tuples behave as the standard ones do."""
 
 import copy
+import inspect
 import itertools
 import pickle
 import typing
@@ -54,6 +55,10 @@ def test_replacing():
 @pytest.mark.parametrize("name", ["_fields", "_field_defaults", "__match_args__"])
 def test_the_class_describes_itself(name):
     assert getattr(OURS, name) == getattr(STANDARD, name)
+
+
+def test_so_does_its_constructor():
+    assert inspect.signature(OURS) == inspect.signature(STANDARD)
 
 
 @pytest.mark.parametrize("name", ["site", "other"])

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 from unicli.errors import AdapterInvalid, InvalidInput, KeyPath, nearest
+from unicli.hints import Any
 from unicli.template.values import to_number, to_text
 from unicli.tuples import NamedTuple
 

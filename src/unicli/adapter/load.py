@@ -5,7 +5,6 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 from unicli import limits
 from unicli.adapter.arguments import parse_arguments
@@ -17,6 +16,7 @@ from unicli.adapter.slips import refuse_slips
 from unicli.adapter.steps import SAFE_METHODS, walk
 from unicli.errors import AdapterInvalid, ConfigError, SiteMetadataInvalid, UnicliError, nearest
 from unicli.formats.yaml_text import parse_yaml
+from unicli.hints import TYPE_CHECKING, Any
 from unicli.storage.files import read_text, without_repeats
 
 if TYPE_CHECKING:
@@ -27,8 +27,8 @@ _IN_COMMENTS_ONLY = "unicli.comments"
 _SITE_DEFAULTS = ("type", "domain", "strategy", "binary", "detect", "auth_cookies", "category")
 
 
-def load_adapter(location: Location, site_defaults: Mapping[str, Any] | None = None) -> Adapter:
-    return parse_adapter(read_source(location.path), location, site_defaults)
+def load_adapter(location: Location) -> Adapter:
+    return parse_adapter(read_source(location.path), location)
 
 
 def read_source(path: Path) -> str:
@@ -51,8 +51,13 @@ def _forgive_in_comment(error: UnicodeError) -> tuple[str, int]:
 codecs.register_error(_IN_COMMENTS_ONLY, _forgive_in_comment)
 
 
-def parse_adapter(source: str, location: Location, site_defaults: Mapping[str, Any] | None = None) -> Adapter:
-    """`site_defaults` replaces the `_site.json` beside the file, for a copy that lives somewhere else."""
+def parse_adapter(
+    source: str, location: Location, site_defaults: Mapping[str, Any] | None = None, written: Any = None
+) -> Adapter:
+    """`site_defaults` replaces the `_site.json` beside the file, for a copy that lives somewhere else.
+
+    `written` is what `parse_yaml` gives for the source, if that is known.
+    """
     if site_defaults is None:
         site_defaults = read_site_defaults(location.path.parent)
         beside = [(location.path.with_name(SITE_FILE), location.tier == "user")]
@@ -64,7 +69,7 @@ def parse_adapter(source: str, location: Location, site_defaults: Mapping[str, A
 
         return parse_python(source, location, lambda fields: _document(fields, site_defaults))
     try:
-        written = parse_yaml(source, location.path, AdapterInvalid)
+        written = written or parse_yaml(source, location.path, AdapterInvalid)
         if not isinstance(written, dict):
             raise AdapterInvalid(f"{location.path} must hold one YAML mapping, with a `pipeline` in it")
         if written.get("confined"):

@@ -1,8 +1,8 @@
 """Where an adapter is. Listing needs this and nothing else of the model."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from unicli.hints import TYPE_CHECKING
 from unicli.tuples import NamedTuple
 
 if TYPE_CHECKING:

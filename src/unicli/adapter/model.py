@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 from unicli.adapter.arguments import Argument
 from unicli.adapter.location import Location
 from unicli.adapter.output import Output
 from unicli.adapter.steps import ADDRESS_KEYS, ON_A_PAGE, Step, strings_in, walk
 from unicli.errors import KeyPath, UnicliError
+from unicli.hints import Any
 from unicli.template.syntax import Template
 from unicli.values.credentials import naming
 

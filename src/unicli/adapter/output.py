@@ -1,9 +1,9 @@
 """The `output` field: the types that a command promises for its columns."""
 
 from collections.abc import Mapping
-from typing import Any
 
 from unicli.errors import AdapterInvalid, KeyPath, nearest
+from unicli.hints import Any
 from unicli.tuples import NamedTuple
 
 COLUMN_TYPES = ("string", "integer", "number", "boolean", "array", "object")

@@ -1,7 +1,6 @@
 """From the `pipeline` of an adapter file to checked steps. A bad step is refused before any runs."""
 
 from collections.abc import Mapping
-from typing import Any
 
 from unicli import limits
 from unicli.adapter.steps import PAGING_KEYS, SIBLINGS, STEPS, TYPES, Step, StepSpec, spec_of, strings_in
@@ -14,6 +13,7 @@ from unicli.errors import (
     UnknownAction,
     nearest,
 )
+from unicli.hints import Any
 from unicli.template.syntax import OPEN, TemplateError, parse_condition, parse_template
 
 #: Something in an adapter that is ignored and is probably a mistake: its place and a message.

@@ -1,9 +1,9 @@
 """The table of steps. Everything else asks it what a step is like, and names none."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, Literal
 
 from unicli.errors import KeyPath
+from unicli.hints import Any, Literal
 from unicli.template.syntax import OPEN, Template, parse_condition, parse_template
 from unicli.tuples import NamedTuple
 

@@ -6,11 +6,11 @@ import re
 import sys
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 from urllib.parse import urlsplit
 
 from unicli.adapter.arguments import Argument
 from unicli.errors import AdapterInvalid, InvalidInput, nearest
+from unicli.hints import Any
 from unicli.storage.secrets import PLACEHOLDER_PREFIX
 
 _TYPES: dict[str, tuple[tuple[type, ...], str]] = {

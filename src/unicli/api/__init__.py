@@ -4,7 +4,8 @@ Each verb gives a `Result` or raises a `UnicliError`, and is imported on use. `_
 """
 
 from importlib import import_module
-from typing import Any
+
+from unicli.hints import Any
 
 _VERBS = {
     "authoring": "init schema",

@@ -1,12 +1,11 @@
 """Finding a command by what it does."""
 
-from typing import Any
-
 from unicli.api.visibility import shown_entries
 from unicli.catalog.quarantine import quarantine_of
 from unicli.catalog.search import Hit, rank
 from unicli.envelope import Result, action, call_words, command_line, verb
 from unicli.errors import InvalidInput
+from unicli.hints import Any
 
 DEFAULT_HITS = 8
 _LONGEST_QUERY = 500

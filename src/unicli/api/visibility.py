@@ -2,11 +2,11 @@
 
 import os
 from fnmatch import fnmatchcase
-from typing import Any
 
 from unicli.catalog.index import Entry, entries
 from unicli.catalog.sources import folder_names
 from unicli.errors import ConfigError
+from unicli.hints import Any
 from unicli.storage import home
 
 

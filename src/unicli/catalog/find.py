@@ -2,15 +2,16 @@
 
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
-from unicli.adapter.load import SITE_FILE, load_adapter, read_settings, read_site_defaults
+from unicli.adapter.load import SITE_FILE, parse_adapter, read_settings, read_site_defaults, read_source
 from unicli.adapter.location import Location
 from unicli.adapter.model import Adapter
 from unicli.catalog.mounts import checked_out
+from unicli.catalog.parsed import parsed_before
 from unicli.catalog.sources import folder_names, override_record, own_source, sources
 from unicli.envelope import action
 from unicli.errors import InvalidInput, StorageError, nearest
+from unicli.hints import Any
 from unicli.storage import home
 
 
@@ -29,7 +30,9 @@ def locations(site: str, command: str) -> list[Location]:
 
 def find_adapter(site: str, command: str) -> Adapter:
     if found := locations(site, command):
-        return load_adapter(with_settings(found[0]), site_defaults(found))
+        location, defaults = with_settings(found[0]), site_defaults(found)
+        source = read_source(location.path)
+        return parse_adapter(source, location, defaults, parsed_before(location, source))
     commands = commands_of(site)
     if not commands:
         raise unknown_site(site)

@@ -3,28 +3,24 @@
 The index is only a cache: each entry is checked against its file, and a damaged index is rebuilt.
 """
 
-import marshal
 import os
-from binascii import crc32
-from contextlib import suppress
+import sys
 from operator import itemgetter
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 from unicli.adapter.location import Location
 from unicli.catalog.sources import Source, sources
-from unicli.errors import StorageError, UnicliError
+from unicli.errors import UnicliError
+from unicli.hints import TYPE_CHECKING, Any
 from unicli.storage import home
-from unicli.storage.files import read_stored, write_atomic
+from unicli.storage.caches import read_cache, write_cache
 from unicli.storage.hashes import sha256_of
 from unicli.tuples import NamedTuple
-from unicli.version import VERSION
 
 if TYPE_CHECKING:
     from unicli.adapter.model import Adapter
 
-_VERSION = 5
-_MARSHAL_VERSION = 2  # in later ones, the bytes depend on reference counts
+_VERSION = 6
 _name = itemgetter(0, 1)
 
 
@@ -63,37 +59,26 @@ def entries(*, shadowed: bool = False) -> list[Entry]:
     """Every command in use, by site and name. With `shadowed`, also the files that another one hides."""
     found = [entry for source in sources() for entry in entries_of(source)]
     if not shadowed:
-        found = list({_name(entry): entry for entry in reversed(found)}.values())
+        found = list(dict(zip(map(_name, found[::-1]), found[::-1], strict=True)).values())
     return sorted(found, key=_name)
 
 
 def entries_of(source: Source) -> list[Entry]:
     path = home.folder("cache") / "index" / sha256_of(source.tier.encode())[:16]
-    cached, fresh = _read_index(path), {}
+    cached, fresh = read_cache(path, _VERSION) or {}, {}
     for site in source.sites():
         site_stamp = _stamp(f"{source.folder}{os.sep}{site}{os.sep}_site.json")
         for command, file in source.files(site):
             key = (file.path, site_stamp, _stamp(file.path))
-            fresh[key] = cached.get(key) or tuple(_summary(source, site, command, file.path))
+            fresh[key] = cached.get(key) or _shared(_summary(source, site, command, file.path))
     if fresh != cached:
-        content = marshal.dumps(fresh, _MARSHAL_VERSION)
-        with suppress(StorageError):
-            write_atomic(path, _heading(content) + b"\n" + content, durable=False)
+        write_cache(path, _VERSION, fresh)
     return list(map(Entry._make, fresh.values()))
 
 
-def _read_index(path: Path) -> dict[Any, Any]:
-    """The fields of each entry, by its file's path and stamps. JSON would take three times as long."""
-    with suppress(StorageError):
-        heading, _, content = (read_stored(path) or b"").partition(b"\n")
-        if heading == _heading(content):
-            return dict(marshal.loads(content))
-    return {}
-
-
-def _heading(content: bytes) -> bytes:
-    """It names the release, since another one may summarize the same file differently."""
-    return f"version {_VERSION}, release {VERSION}, crc32 {crc32(content)}".encode()
+def _shared(entry: Entry) -> tuple[Any, ...]:
+    """Texts that many entries have are then stored, and read, once."""
+    return tuple(sys.intern(field) if type(field) is str else field for field in entry)
 
 
 def _stamp(path: str) -> tuple[int, ...]:

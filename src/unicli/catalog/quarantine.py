@@ -3,9 +3,9 @@
 import re
 import time
 from pathlib import Path
-from typing import Any
 
 from unicli.errors import StorageError
+from unicli.hints import Any
 from unicli.storage import home
 from unicli.storage.files import file_sha256, read_record, write_record
 from unicli.storage.shapes import ABSENT

@@ -5,10 +5,10 @@ import os
 import stat
 import sys
 from pathlib import Path
-from typing import Any
 
 from unicli import limits
 from unicli.errors import InvalidInput
+from unicli.hints import Any
 from unicli.storage.files import decode_text, read_text, without_repeats
 from unicli.threads import within
 

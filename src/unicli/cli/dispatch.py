@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any
 
 from unicli.built_ins import BUILT_IN
 from unicli.cli.flags import take_flags
 from unicli.cli.output import Printer
 from unicli.errors import Interrupted, LimitExceeded, StorageError, UnicliError
+from unicli.hints import Any
 
 
 def execute(words: Sequence[str]) -> int:

@@ -1,9 +1,9 @@
 """The flags that any command takes, before or after its name."""
 
 from collections.abc import Collection, Sequence
-from typing import Any
 
 from unicli.errors import InvalidInput
+from unicli.hints import Any
 from unicli.tuples import NamedTuple
 
 FORMATS = ("md", "json", "yaml", "csv", "compact", "table")

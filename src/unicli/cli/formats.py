@@ -3,12 +3,12 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, repeat
-from typing import Any
 
 from unicli.cli.documents import SYNTAXES, batches, document
 from unicli.envelope import Result
 from unicli.errors import InvalidInput, NotFound
 from unicli.formats.yaml_text import as_yaml
+from unicli.hints import Any
 from unicli.template.values import to_json, to_text, to_texts
 
 _NAMES_ONE_PLACE = r"""\$(\.\w+|\[\s*(-?\d+|'[^']*'|"[^"]*")\s*\])*"""

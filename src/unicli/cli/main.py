@@ -4,9 +4,10 @@ import gc
 import os
 import sys
 from contextlib import suppress
-from typing import NoReturn
 
-from unicli.cli.loading import OwnModules, postponed
+from unicli.built_ins import BUILT_IN
+from unicli.cli.bundles import Bundles
+from unicli.hints import NoReturn
 
 _LONG_RUNNING = ("mcp", "check", "evolve", "eval")
 
@@ -15,10 +16,11 @@ def main() -> NoReturn:
     # A call is short and makes few cycles, so collecting them and tearing down would be time lost.
     if not any(word in _LONG_RUNNING for word in sys.argv):
         gc.disable()
-    sys.meta_path.insert(0, OwnModules)
-    with postponed("ipaddress", "ntpath"):  # these two import them, for IPv6 hosts and Windows paths
-        import pathlib  # noqa: F401
-        import urllib.parse  # noqa: F401
+    command = sys.argv[1] if sys.argv[1:] and sys.argv[1] in BUILT_IN else "call"
+    sys.meta_path.insert(0, bundles := Bundles(os.path.dirname(__file__), command))
+    from unicli.cli.stand_ins import import_standard_modules
+
+    import_standard_modules(command)
     from unicli.cli.dispatch import execute
     from unicli.errors import Interrupted
     from unicli.threads import fit_address_space
@@ -34,6 +36,7 @@ def main() -> NoReturn:
         with suppress(OSError, ValueError):
             sys.stdout.flush()
             sys.stderr.flush()
+        bundles.save()
     os._exit(status)
 
 

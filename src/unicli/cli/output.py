@@ -4,12 +4,12 @@ import errno
 import os
 import sys
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TextIO
 
 from unicli.cli import formats
 from unicli.cli.flags import FORMATS
 from unicli.envelope import Result, failure_envelope
 from unicli.errors import InvalidInput, UnicliError, nearest
+from unicli.hints import TYPE_CHECKING, Any, TextIO
 
 if TYPE_CHECKING:
     from rich.console import Console

@@ -9,13 +9,13 @@ from collections.abc import Callable
 from functools import partial
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NoReturn
 
 from unicli.built_ins import BUILT_IN
 from unicli.cli.flags import CALL_FLAGS, IGNORED, OUTPUT_FLAGS, take_flags
 from unicli.cli.output import Printer, Show
 from unicli.envelope import Result, target_args_advice
 from unicli.errors import InvalidInput
+from unicli.hints import TYPE_CHECKING, Any, NoReturn
 
 if TYPE_CHECKING:
     from unicli.runner.call import Options

@@ -1,13 +1,13 @@
 """What memory can say about an edited adapter whose rows have the right shape."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 from unicli.contract.checks.kinds import has_changed, in_words
 from unicli.contract.finding import Finding, finding_about
 from unicli.contract.judge import Judgement
 from unicli.contract.memory import Memory
 from unicli.contract.observation import Baseline, Observation
+from unicli.hints import Any
 from unicli.pipeline.state import Run
 
 

@@ -1,8 +1,7 @@
 """What a check reports."""
 
-from typing import Any
-
 from unicli.errors import KeyPath
+from unicli.hints import Any
 from unicli.pipeline.readings import Reading, ReadingKey
 from unicli.tuples import NamedTuple
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from importlib import import_module
-from typing import Any
 
 from unicli.contract.checks import headings, kinds, presence
 from unicli.contract.checks.promise import conform, emptiness, missing_columns
@@ -13,6 +12,7 @@ from unicli.contract.observation import Baseline, Observation
 from unicli.contract.profile import ENOUGH_ROWS, Lesson
 from unicli.contract.sample import Sample
 from unicli.errors import ContractDrift, Drift, SelectorMiss
+from unicli.hints import Any
 from unicli.pipeline.readings import ReadingKey
 from unicli.pipeline.state import Run
 

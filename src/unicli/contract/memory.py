@@ -11,13 +11,13 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 from unicli import limits
 from unicli.contract.profile import Lesson, Profile, RememberedCall
 from unicli.contract.profile_file import VERSION, parse_profile, profile_record
 from unicli.contract.snapshot import Snapshot, read_snapshot, write_snapshot
 from unicli.errors import StorageError
+from unicli.hints import Any
 from unicli.pipeline.state import Run
 from unicli.storage import home
 from unicli.storage.files import (

@@ -1,10 +1,10 @@
 """What a command's good runs looked like, and how a new run adds to that."""
 
 from collections.abc import Collection, Mapping
-from typing import Any
 
 from unicli.contract.norms import LIST, Measures, Norm
 from unicli.contract.sample import Sample
+from unicli.hints import Any
 from unicli.pipeline.readings import Reading, ReadingKey
 from unicli.tuples import NamedTuple
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 from unicli.contract.norms import Norm, Range
 from unicli.contract.profile import Profile, RememberedCall, Tally
 from unicli.contract.sample import Sample, SampledColumn
+from unicli.hints import Any
 from unicli.pipeline.readings import ReadingKey
 from unicli.storage.files import damaged, parse_record, parse_stored
 from unicli.values.sketch import Sketch

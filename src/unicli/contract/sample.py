@@ -4,11 +4,11 @@ import os
 from _blake2 import blake2s  # hashlib would load OpenSSL, which takes 5% of a call
 from binascii import crc32
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
 
 from unicli.adapter.model import Adapter
 from unicli.adapter.steps import walk
 from unicli.contract.norms import LIST
+from unicli.hints import Any
 from unicli.pipeline.state import Run
 from unicli.template.values import to_text, to_texts
 from unicli.tuples import NamedTuple

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 from unicli import limits
 from unicli.adapter.arguments import to_words
@@ -14,6 +13,7 @@ from unicli.contract.memory import Memory
 from unicli.contract.profile import ENOUGH_ROWS
 from unicli.envelope import call_words, command_line
 from unicli.errors import ContractDrift, InvalidInput, PermissionDenied, UnicliError
+from unicli.hints import Any
 from unicli.pipeline.readings import Reading
 from unicli.runner.attempt import Attempt, make_presentable
 from unicli.runner.call import Options, run_live

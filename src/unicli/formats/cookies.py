@@ -10,10 +10,10 @@ import time
 from collections.abc import Iterable
 from functools import cache
 from types import SimpleNamespace
-from typing import Any
 from urllib.parse import urlsplit
 
 from unicli.errors import InvalidInput
+from unicli.hints import Any
 from unicli.tuples import NamedTuple
 
 _COOKIES_TXT_LINE = (

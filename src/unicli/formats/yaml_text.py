@@ -5,14 +5,14 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import chain, cycle, repeat
-from typing import Any
 
 from unicli import limits
 from unicli.errors import UnicliError
+from unicli.hints import Any
 from unicli.template.values import to_text
 
 # The parser recurses on block nesting until the process dies, so this has to be seen beforehand.
-_TOO_DEEP = re.compile(rf"\n(?: {{2000}}|[ \t]*+(?:[-?:][ \t]++){{{limits.YAML_DEPTH}}})")
+_TOO_DEEP = rf"\n(?: {{2000}}|[ \t]*+(?:[-?:][ \t]++){{{limits.YAML_DEPTH}}})"
 # The parser reads these as numbers, which YAML 1.2 does not. Groups of three, as in 30_000, surely mean one.
 _ODD_NUMBER = (
     r"(?![-+]?[1-9][0-9]{0,2}(?:_[0-9]{3})+(?![\w.]))"
@@ -29,7 +29,7 @@ def load_yaml(text: str, name: object, failure: type[UnicliError]) -> Any:
     """The document as the parser gives it. Problems are raised as `failure`, with `name` and the position."""
     import yaml_rs
 
-    if _TOO_DEEP.search("\n" + text.replace("\r", "\n")):
+    if re.search(_TOO_DEEP, "\n" + text.replace("\r", "\n")):
         raise failure(f"{name} is nested more than {limits.YAML_DEPTH} deep")
     # The parser counts what aliases repeat in nodes, and one node may be nearly as large as the file.
     nodes = min(limits.YAML_NODES, limits.YAML_ALIAS_BYTES // (len(text) + 1))

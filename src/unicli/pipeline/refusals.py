@@ -2,12 +2,12 @@
 
 import re
 from functools import lru_cache
-from typing import Any
 
 from unicli.adapter.model import Adapter
 from unicli.adapter.steps import SAFE_METHODS
 from unicli.errors import UnicliError
 from unicli.formats.bodies import parse_json
+from unicli.hints import Any
 from unicli.pipeline.state import Run
 from unicli.tuples import NamedTuple
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping
-from typing import Any
 from urllib.parse import quote, urljoin, urlsplit
 
 from unicli import limits
@@ -15,6 +14,7 @@ from unicli.errors import (
 )
 from unicli.formats.bodies import decode_body
 from unicli.formats.cookies import Jar
+from unicli.hints import Any
 from unicli.pipeline.credentials import cookies_for
 from unicli.pipeline.state import Run
 from unicli.template.urls import without_dot_segments

@@ -3,12 +3,12 @@
 import os
 import time
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
 
 from unicli.adapter.model import Adapter
 from unicli.contract.judge import Judgement, as_error, explain, judge
 from unicli.contract.memory import Memory
 from unicli.errors import ConfigError, Interrupted, InvalidInput, RejectedValue, StorageError, UnicliError
+from unicli.hints import TYPE_CHECKING, Any
 from unicli.pipeline.credentials import load_credentials
 from unicli.pipeline.execute import run_steps
 from unicli.pipeline.state import Run, State

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from itertools import compress
-from typing import Any
 
 from unicli.adapter.steps import SAFE_METHODS, walk
 from unicli.errors import (
@@ -16,6 +15,7 @@ from unicli.errors import (
     ProviderUnavailable,
     UnicliError,
 )
+from unicli.hints import Any
 from unicli.pipeline.refusals import VERDICTS, may_be_a_read, refusal_in
 from unicli.pipeline.state import Run
 from unicli.world.addresses import NotConnected

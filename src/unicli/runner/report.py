@@ -1,7 +1,6 @@
 """From an attempt to what the caller sees: its `meta`, and what to do next."""
 
 from collections.abc import Mapping
-from typing import Any
 
 from unicli.adapter.arguments import from_words, to_words
 from unicli.adapter.model import Adapter
@@ -19,6 +18,7 @@ from unicli.errors import (
     Quarantined,
     UnicliError,
 )
+from unicli.hints import Any
 from unicli.pipeline.credentials import login_remedy
 from unicli.pipeline.execute import shown_trace
 from unicli.runner.attempt import Attempt

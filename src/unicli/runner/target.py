@@ -1,7 +1,6 @@
 """Naming one call: a command, and its arguments as values or as the words of a command line."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 from unicli.adapter.arguments import from_words
 from unicli.adapter.model import Adapter
@@ -9,6 +8,7 @@ from unicli.adapter.validation import resolve
 from unicli.catalog.find import find_adapter
 from unicli.envelope import action
 from unicli.errors import InvalidInput, UnicliError
+from unicli.hints import Any
 from unicli.runner.report import refused
 from unicli.storage.secrets import PLACEHOLDER_PREFIX
 

@@ -5,10 +5,10 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
 
 from unicli import limits
 from unicli.errors import Conflict, InvalidInput, StorageError, UnicliError
+from unicli.hints import Any
 from unicli.storage import staging
 from unicli.storage.shapes import misfit
 

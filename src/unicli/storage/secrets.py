@@ -5,8 +5,9 @@ import json
 import re
 from collections.abc import Callable, Iterable
 from functools import cached_property, partial
-from typing import Any
 from urllib.parse import quote, quote_plus, unquote, unquote_plus
+
+from unicli.hints import Any
 
 #: A shorter value, such as the cookie `lang=en`, is too likely to be an innocent part of upstream's data.
 _SHORTEST_IN_DATA = 8

@@ -10,7 +10,7 @@
 | a function | a text of which it holds true |
 """
 
-from typing import Any
+from unicli.hints import Any
 
 ABSENT = ...
 NUMBER = (int, float)

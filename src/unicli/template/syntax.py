@@ -4,9 +4,9 @@ import json
 import re
 from functools import lru_cache
 from itertools import accumulate, takewhile
-from typing import Any
 
 from unicli.errors import AdapterInvalid, nearest
+from unicli.hints import Any
 from unicli.template.filters import FILTERS
 from unicli.template.paths import ABSENT
 from unicli.template.reads import ROOTS, UPSTREAM, Read, Reader

@@ -6,7 +6,8 @@ Patterns are kept as text, so that a call compiles only those that it needs.
 import re
 from functools import lru_cache
 from itertools import pairwise
-from typing import Literal
+
+from unicli.hints import Literal
 
 #: `sure` is a name such as `api_key`; `possible` is one such as `key`, where the value decides.
 Naming = Literal["sure", "possible", "identifier", "other"]

@@ -1,7 +1,8 @@
 """The kind of a value. Every call asks for it, so it is cheap, and memory stores its names."""
 
 import re
-from typing import Any
+
+from unicli.hints import Any
 
 NUMBER_KINDS = frozenset({"number", "numeral", "seconds", "milliseconds"})
 

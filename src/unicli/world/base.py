@@ -4,9 +4,8 @@ Every contact, whether a request, a process or a browser action, is a `Call` tha
 So recording, replaying, sharing and masking are each written once, for all of them.
 """
 
-from typing import Literal
-
 from unicli import limits
+from unicli.hints import Literal
 from unicli.tuples import NamedTuple
 
 Kind = Literal["http", "exec", "browser", "websocket", "download"]

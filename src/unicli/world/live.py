@@ -1,7 +1,6 @@
 """The real outside. Each kind of contact is imported when it is first needed."""
 
-from typing import TYPE_CHECKING
-
+from unicli.hints import TYPE_CHECKING
 from unicli.threads import Cancellation, current_cancellation, pause, stop_if_interrupted
 from unicli.world.base import Call, Reply, World
 

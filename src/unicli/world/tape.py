@@ -10,9 +10,9 @@ import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from unicli.errors import StorageError, UnicliError
+from unicli.hints import Any
 from unicli.storage.files import damaged, parse_record, parse_stored, write_atomic
 from unicli.storage.secrets import PLACEHOLDER_PREFIX, Secrets, placeholder
 from unicli.tuples import NamedTuple

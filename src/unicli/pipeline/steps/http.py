@@ -5,7 +5,6 @@ import math
 import re
 import time
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
 
 from unicli import limits
 from unicli.adapter.steps import SAFE_METHODS, Step, walk
@@ -20,6 +19,7 @@ from unicli.errors import (
     UpstreamError,
 )
 from unicli.formats.bodies import parse_json
+from unicli.hints import Any
 from unicli.pipeline.refusals import as_object, is_change, is_identity, refusal_in
 from unicli.pipeline.requests import Fetched, Request, Response, send
 from unicli.pipeline.state import Run, State, blame
