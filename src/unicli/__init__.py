@@ -9,7 +9,6 @@ that are written in Python.
 """
 
 from unicli.hints import TYPE_CHECKING, Any
-from unicli.version import VERSION
 
 if TYPE_CHECKING:
     from unicli.api.calls import call, run
@@ -18,7 +17,8 @@ if TYPE_CHECKING:
     from unicli.pipeline.context import Context, command
     from unicli.runner.call import Options
 
-__version__ = VERSION
+    __version__: str
+
 __all__ = ["Context", "Options", "Result", "UnicliError", "call", "command", "run"]
 
 _HOMES = {
@@ -38,6 +38,8 @@ def __getattr__(name: str) -> Any:
 
     if name == "api":
         return import_module("unicli.api")
+    if name == "__version__":
+        return import_module("unicli.version").VERSION
     if name not in _HOMES:
         raise AttributeError(f"module 'unicli' has no attribute {name!r}")
     return getattr(import_module(f"unicli.{_HOMES[name]}"), name)

@@ -15,7 +15,6 @@ from unicli.adapter.parse_steps import Doubt, parse_steps
 from unicli.adapter.slips import refuse_slips
 from unicli.adapter.steps import SAFE_METHODS, walk
 from unicli.errors import AdapterInvalid, ConfigError, SiteMetadataInvalid, UnicliError, nearest
-from unicli.formats.yaml_text import parse_yaml
 from unicli.hints import TYPE_CHECKING, Any
 from unicli.storage.files import read_text, without_repeats
 
@@ -69,7 +68,10 @@ def parse_adapter(
 
         return parse_python(source, location, lambda fields: _document(fields, site_defaults))
     try:
-        written = written or parse_yaml(source, location.path, AdapterInvalid)
+        if written is None:
+            from unicli.formats.yaml_text import parse_yaml
+
+            written = parse_yaml(source, location.path, AdapterInvalid)
         if not isinstance(written, dict):
             raise AdapterInvalid(f"{location.path} must hold one YAML mapping, with a `pipeline` in it")
         if written.get("confined"):

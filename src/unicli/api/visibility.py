@@ -1,7 +1,6 @@
 """Which commands `list` and `search` show."""
 
 import os
-from fnmatch import fnmatchcase
 
 from unicli.catalog.index import Entry, entries
 from unicli.catalog.sources import folder_names
@@ -33,5 +32,7 @@ def shown_entries(site: str | None = None) -> tuple[list[Entry], dict[str, Any]]
 
 
 def _matches(entry: Entry, pattern: str) -> bool:
+    from fnmatch import fnmatchcase
+
     sites = entry.site, home.without_profile(entry.site)
     return any(fnmatchcase(name, pattern) for site in sites for name in (site, f"{site}.{entry.command}"))

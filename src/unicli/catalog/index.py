@@ -20,8 +20,12 @@ from unicli.tuples import NamedTuple
 if TYPE_CHECKING:
     from unicli.adapter.model import Adapter
 
-_VERSION = 6
+_VERSION = 7
 _name = itemgetter(0, 1)
+#: The times and size of each file in a site's folder, by its name.
+_Stamps = dict[str, tuple[int, ...]]
+#: Those, and the fields of each adapter's entry.
+_Site = tuple[_Stamps, dict[str, tuple[Any, ...]]]
 
 
 class Entry(NamedTuple):
@@ -67,18 +71,38 @@ def entries_of(source: Source) -> list[Entry]:
     path = home.folder("cache") / "index" / sha256_of(source.tier.encode())[:16]
     cached, fresh = read_cache(path, _VERSION) or {}, {}
     for site in source.sites():
-        site_stamp = _stamp(f"{source.folder}{os.sep}{site}{os.sep}_site.json")
-        for command, file in source.files(site):
-            key = (file.path, site_stamp, _stamp(file.path))
-            fresh[key] = cached.get(key) or _shared(_summary(source, site, command, file.path))
+        folder = f"{source.folder}{os.sep}{site}{os.sep}"
+        fresh[folder] = _up_to_date(source, site, _stamps(folder), cached.get(folder, ({}, {})))
     if fresh != cached:
         write_cache(path, _VERSION, fresh)
-    return list(map(Entry._make, fresh.values()))
+    return [tuple.__new__(Entry, fields) for _, summaries in fresh.values() for fields in summaries.values()]
+
+
+def _up_to_date(source: Source, site: str, stamps: _Stamps, known: _Site) -> _Site:
+    stamps_then, summaries = known
+    if stamps == stamps_then:
+        return known
+    changed = {name for name, _ in stamps.items() ^ stamps_then.items()}
+    if "_site.json" in map(str.lower, changed):
+        summaries = {}
+    return stamps, {
+        file.name: summaries[file.name]
+        if file.name in summaries and file.name not in changed
+        else _shared(_summary(source, site, command, file.path))
+        for command, file in source.files(site)
+    }
 
 
 def _shared(entry: Entry) -> tuple[Any, ...]:
     """Texts that many entries have are then stored, and read, once."""
     return tuple(sys.intern(field) if type(field) is str else field for field in entry)
+
+
+def _stamps(folder: str) -> _Stamps:
+    try:
+        return {name: _stamp(folder + name) for name in os.listdir(folder)}
+    except (FileNotFoundError, NotADirectoryError):
+        return {}
 
 
 def _stamp(path: str) -> tuple[int, ...]:

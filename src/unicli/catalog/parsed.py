@@ -9,7 +9,6 @@ from pathlib import Path
 from unicli.adapter.location import Location
 from unicli.adapter.model import Adapter
 from unicli.errors import AdapterInvalid
-from unicli.formats.yaml_text import parse_yaml
 from unicli.hints import Any
 from unicli.storage import home
 from unicli.storage.caches import read_cache, write_cache
@@ -25,6 +24,8 @@ def parsed_before(location: Location, source: str) -> Any:
 def keep_parsed(adapter: Adapter) -> None:
     """Not after a private call, whose credential may stand in the file."""
     if not adapter.location.is_python and parsed_before(adapter.location, adapter.source) is None:
+        from unicli.formats.yaml_text import parse_yaml
+
         written = parse_yaml(adapter.source, adapter.path, AdapterInvalid)
         write_cache(_path(adapter.location), _VERSION, {_digest(adapter.source): written})
 

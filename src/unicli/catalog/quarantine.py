@@ -40,7 +40,8 @@ def read_mark(site: str, command: str) -> dict[str, Any]:
 
 
 def marked_commands() -> set[tuple[str, str]]:
-    return {(path.parent.name, path.stem) for path in home.folder("quarantine").glob("*/*.json")}
+    folder = home.folder("quarantine")
+    return {(path.parent.name, path.stem) for path in folder.glob("*/*.json")} if folder.exists() else set()
 
 
 def mark(site: str, command: str, reason: str) -> Quarantine:

@@ -26,10 +26,10 @@ class Source(NamedTuple):
 
     def locate(self, site: str, command: str) -> Location | None:
         """In the folder that has the very name `site`, which may be that of a profile."""
-        for suffix in SUFFIXES:
-            path = self.folder / site / f"{command}{suffix}"
-            if os.path.isfile(path) and _is_spelled_so(path) and _is_spelled_so(path.parent):
-                return Location(site, command, path, self.tier)
+        if os.path.isdir(folder := f"{self.folder}{os.sep}{site}") and _is_spelled_so(self.folder, site):
+            for name in (command + suffix for suffix in SUFFIXES):
+                if os.path.isfile(f"{folder}{os.sep}{name}") and _is_spelled_so(folder, name):
+                    return Location(site, command, self.folder.joinpath(site, name), self.tier)
         return None
 
     def sites(self) -> list[str]:
@@ -47,9 +47,9 @@ class Source(NamedTuple):
         return any(next(self.files(site), None) for site in self.sites())
 
 
-def _is_spelled_so(path: Path) -> bool:
+def _is_spelled_so(folder: Path | str, name: str) -> bool:
     """Where names ignore case, as on macOS and Windows, `Shop` would get past a rule that denies `shop`."""
-    return not os.path.exists(path.with_name(path.name.swapcase())) or path.name in os.listdir(path.parent)
+    return not os.path.exists(f"{folder}{os.sep}{name.swapcase()}") or name in os.listdir(folder)
 
 
 def _entries(folder: Path | str) -> list[os.DirEntry[str]]:

@@ -23,22 +23,25 @@ _DEVICES = {
 
 
 def root() -> Path:
-    """HOME comes first on Windows too, where `expanduser` reads only USERPROFILE."""
-    parent = os.environ.get("HOME") or os.path.expanduser("~")
-    if parent == "~":
-        raise ConfigError("this user has no home folder", suggestion="Set HOME to a folder of yours.")
-    return _root_in(parent).absolute()
-
-
-@lru_cache(1)
-def _root_in(parent: str) -> Path:
-    return Path(parent, ".unicli")
+    return _in_home()
 
 
 def folder(name: str) -> Path:
     """One of the home's folders, wherever its environment variable has moved it. It may not exist yet."""
-    moved = os.environ.get(_MOVED_BY.get(name, "")) if name in _MOVED_BY else None
-    return Path(moved).absolute() if moved else root() / name
+    moved = os.environ.get(_MOVED_BY[name]) if name in _MOVED_BY else None
+    return Path(moved).absolute() if moved else _in_home(name)
+
+
+def _in_home(*names: str) -> Path:
+    """HOME comes first on Windows too, where `expanduser` reads only USERPROFILE."""
+    parent = os.environ.get("HOME") or os.path.expanduser("~")
+    if parent == "~":
+        raise ConfigError("this user has no home folder", suggestion="Set HOME to a folder of yours.")
+    return _joined(parent, ".unicli", *names).absolute()
+
+
+#: A call asks for the same few paths again and again, and each is slow to make and to spell.
+_joined = lru_cache(32)(Path)
 
 
 def rules_file() -> Path | None:
