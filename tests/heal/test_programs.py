@@ -98,6 +98,29 @@ def test_a_changed_command_line_is_drafted_and_not_run(shelf, change):
     shelf.assert_right(data)
 
 
+def test_the_help_shows_a_second_option_that_was_renamed(shelf):
+    shelf.remember()
+    shelf.install(option="--output-format", width="--width")
+    shelf.assert_right(shelf.heal())
+
+
+def test_an_option_with_no_successor_is_dropped_only_in_a_draft(shelf, cli):
+    shelf.remember(WORDS.replace("--max-width, 80", "--max-width=80"))
+    shelf.install(width="--jobs")
+    data = cli("heal", "shop", "items", "--allow-rewrite", "--yes", "--promote").data
+    assert "is dropped" in data["unresolved"][0]["reason"]
+    shelf.assert_right(data)
+
+
+def test_an_option_that_may_hold_the_program_back_is_never_dropped():
+    assert not [*command_lines.rewrites(["check", "--dry-run"], "unknown option --dry-run", HELP)]
+
+
+def test_a_positional_argument_is_no_subcommand():
+    said = "positional arguments:\n  targets  Files, by default all\n  {list}\n    list   Print them\n"
+    assert [*command_lines.entries_of(said)] == ["list"]
+
+
 def test_a_program_that_now_wants_a_subcommand(shelf):
     shelf.remember("--format, json", command="")
     shelf.install()

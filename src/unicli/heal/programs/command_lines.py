@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from unicli.heal.endpoints.probes import actions_in
@@ -18,6 +18,11 @@ _ADVICE = (
 _SAME_COMMANDS = (("list", "ls"), ("show", "view", "info", "get", "inspect", "describe"), ("search", "find"))
 #: Beside the words that make a request an action.
 _CHANGES = re.compile("clean|fix|format|fmt|init|install|uninstall|prune|rm|push|sync|set")
+#: No other option is ever dropped, since it may be all that keeps the program from making changes.
+_ABOUT_LOOKS = re.compile(
+    r"(?i)\b(colou?rs?|ansi|emoji|progress|banner|pager|pretty|indent|width|json|quiet)\b"
+)
+_NO_COMMANDS = 99
 
 
 class Rewrite(NamedTuple):
@@ -25,6 +30,8 @@ class Rewrite(NamedTuple):
     evidence: str
     #: The name that was replaced and its successor, if that is all.
     renamed: tuple[str, str] = ("", "")
+    #: Why it may mean something else, even if it gives the remembered rows.
+    doubt: str = ""
 
 
 def names_in(words: Sequence[str]) -> list[str]:
@@ -61,26 +68,55 @@ def entries_of(help_text: str) -> dict[str, str]:
     """Each option and subcommand of a help text, with what is said of it."""
     entries: dict[str, str] = {}
     names: list[str] = []
-    lists_commands = False
+    #: The least indent of a subcommand here. Positional arguments are none, but may have some under them.
+    indent = _NO_COMMANDS
     for line in help_text.splitlines()[:3000]:
-        command = re.match(r"\s{1,6}([a-z][\w-]{1,29})(?:[,:]|\s{2}|$)", line) if lists_commands else None
+        command = re.match(r"(\s{1,6})([a-z][\w-]{1,29})(?:[,:]|\s{2}|$)", line)
         if line[:1].strip():
-            names, lists_commands = [], bool(re.search("(?i)commands|positional arguments", line))
+            heading = line.lower()
+            names, indent = [], 1 if "commands" in heading else 3 if "positional" in heading else _NO_COMMANDS
         elif re.match(r"\s{1,8}-", line):
             names = re.findall(_OPTION, re.split(r"\s{2}", line.strip())[0])
-        elif command:
-            names = [command[1]]
+        elif command and len(command[1]) >= indent:
+            names = [command[2]]
         for name in names:
             entries[name] = f"{entries.get(name, '')} {line.strip()}"
     return entries
 
 
 def rewrites(words: Sequence[str], said: str, help_text: str) -> Iterator[Rewrite]:
-    """The best supported first. No option is just dropped, since it may be a filter."""
-    if not (old := blamed_in(said, words)):
-        yield from _as_asked(words, said, entries_of(help_text))
-        return
-    entries, advice = entries_of(help_text), re.search(_ADVICE, said)
+    """The best supported first."""
+    entries = entries_of(help_text)
+    if old := blamed_in(said, words):
+        yield from _successors(words, old, said, entries)
+        yield from _without(words, old) if len(entries) > 2 and old not in entries else ()
+    else:
+        yield from _as_asked(words, said, entries)
+
+
+def up_to_date(rewrite: Rewrite, help_text: str) -> Rewrite:
+    """A program names one fault at a time, but its help shows which other options have been renamed."""
+    entries = entries_of(help_text)
+    for old in names_in(rewrite.words):
+        if old.startswith("--") and not mentions(help_text, old):
+            for new in islice(_successors(rewrite.words, old, "", entries), 1):
+                rewrite = rewrite._replace(words=new.words, evidence=f"{rewrite.evidence} {new.evidence}")
+    return rewrite
+
+
+def _without(words: Sequence[str], old: str) -> Iterator[Rewrite]:
+    """What a flag asked for may have become the default. A word after it might be its value."""
+    for at, (word, following) in enumerate(pairwise([*words, "-"])):
+        is_whole = word.startswith(f"{old}=") or (word == old and following.startswith(("-", OPEN)))
+        if old.startswith("--") and _ABOUT_LOOKS.search(old) and is_whole and OPEN not in word:
+            doubt = f"`{old}` is dropped, which is wrong if it kept some rows out."
+            yield Rewrite(
+                [*words[:at], *words[at + 1 :]], f"Nothing takes the place of `{old}`.", doubt=doubt
+            )
+
+
+def _successors(words: Sequence[str], old: str, said: str, entries: Mapping[str, str]) -> Iterator[Rewrite]:
+    advice = re.search(_ADVICE, said)
     advised = said[advice.start() :].partition("sage:")[0] if advice else ""
     is_option = old.startswith("-")
     listed = [one for one in entries if one.startswith("-") == is_option]
@@ -95,7 +131,7 @@ def rewrites(words: Sequence[str], said: str, help_text: str) -> Iterator[Rewrit
             if new not in names_in(words) and re.fullmatch(r"[\w-]{2,40}", new) and _only_reads(new):
                 yield with_name(words, old, new, f"The program's {source} offers `{new}` for `{old}`.")
     for new in listed if old in words and is_option else ():  # as `--json` becomes `--format json`
-        value, at = old.lstrip("-"), words.index(old)
+        value, at = old.rpartition("-")[2], words.index(old)
         if (
             len(value) > 2
             and re.search("^--.*(format|output)$", new)

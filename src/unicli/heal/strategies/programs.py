@@ -90,14 +90,19 @@ class _Program:
         own = [*words[:start], *islice(leading, 2)]
         help_text = self._help(*own, "--help")
         purpose, form = f"{adapter.command} {adapter.description}", str(self._current.config.get("parse"))
+        is_approved = self._draft.upstream.may_run_changes
+
+        def whole(one: Rewrite, text: str) -> Rewrite:
+            return one if is_approved else command_lines.up_to_date(one, text)
+
         for one in command_lines.with_a_subcommand(words[len(own) :], help_text, purpose, form):
-            whole = one._replace(words=[*own, *one.words])
+            longer = one._replace(words=[*own, *one.words])
             asking = command_lines.for_help_on(one.words[0], help_text)
             if asking and blamed not in entries_of(further := self._help(*own, *asking)):
-                for other in islice(command_lines.rewrites(whole.words, said, further), 2):
-                    yield other._replace(evidence=f"{one.evidence} {other.evidence}")
-            yield whole
-        yield from command_lines.rewrites(words, said, help_text)
+                for other in islice(command_lines.rewrites(longer.words, said, further), 2):
+                    yield whole(other._replace(evidence=f"{one.evidence} {other.evidence}"), further)
+            yield whole(longer, further if asking else help_text)
+        yield from (whole(one, help_text) for one in command_lines.rewrites(words, said, help_text))
 
     def follow_fields(self) -> None:
         """A field that the command line names, and that the output has renamed or lost."""
@@ -130,6 +135,7 @@ class _Program:
             record = partial(draft.record, self._step, "args", to_json(words), to_json(one.words), 0)
             if not draft.upstream.may_run_changes:
                 record(f"{one.evidence} Untried.")
+                draft.doubt("args", one.doubt)
                 draft.gaps.append(Gap(f"step {self._step.index}", UNTRIED))
                 if not self.last_run():
                     self._rename_field(*one.renamed)
@@ -138,6 +144,7 @@ class _Program:
             is_further = bool(said) and next_fault in names_in(words) and next_fault != blamed_in(said, words)
             if is_further or self._gives_the_report(whole=not said):
                 record(one.evidence)
+                draft.doubt("args", one.doubt)
                 return True
             draft.undo(before)
         return False
