@@ -63,6 +63,8 @@ MARKUP_TAGS = 4_000_000
 DATA_DEPTH = 200
 #: Rows that a step gives, or that `append` gathers. Past it: `limit_exceeded`.
 ROWS = 5_000_000
+#: Rows given to `map`, if none has any key that it reads. Past it: `contract_drift`, even with drift allowed.
+BLANK_ROWS = 1_000_000
 #: Rows times columns, in `map`, `split_text` and CSV. Past it: `limit_exceeded`.
 CELLS = 20_000_000
 #: Characters that one template or column gives, over all rows. Past it: `limit_exceeded`.

@@ -29,6 +29,15 @@ NESTED = st.recursive(
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(TEXTS, inner, max_size=3),
     max_leaves=6,
 )
+ODD_VALUES = [
+    ["\ud83d"],
+    [float("nan")],
+    [{}, [], 1e16, 10**30],
+    [1e-7],
+    {"e-5": -1.5e-5},
+    [10.00001, " 1e-7"],
+    1e-5,
+]
 ROWS = st.lists(st.dictionaries(TEXTS, SCALARS, max_size=3), max_size=3) | st.lists(NESTED, max_size=3)
 
 
@@ -49,7 +58,7 @@ def test_json_and_yaml_read_back(rows):
 def test_a_table_written_in_batches_is_what_one_writing_gives(keys, table):
     plain = [dict.fromkeys(keys, "null,"), dict.fromkeys(keys, "é %s")]
     result = Result([*plain, *(dict(zip(keys, cells, strict=False)) for cells in table), {"z": 2**70}])
-    with patch.object(documents, "_BATCH", 2):
+    with patch.multiple(documents, _BATCH=2, _MANY_ROWS=1):
         assert "".join(render(result, "yaml", ())) == as_yaml(result.to_dict())
         assert (
             "".join(render(result, "json", ()))
@@ -57,7 +66,7 @@ def test_a_table_written_in_batches_is_what_one_writing_gives(keys, table):
         )
 
 
-@given(NESTED | st.sampled_from([["\ud83d"], [float("nan")], [{}, [], 1e16, 1e-7, 10**30]]))
+@given(NESTED | st.sampled_from(ODD_VALUES))
 def test_long_json_is_indented_like_short_json(value):
     with patch.object(documents, "_LONG_JSON", 0):
         assert documents.as_json(value) == json.dumps(value, indent=2, ensure_ascii=False) + "\n"

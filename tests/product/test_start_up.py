@@ -12,7 +12,7 @@ HEAVY = {
     *("difflib", "decimal", "email", "http", "random", "sqlite3", "xml", "concurrent", "traceback"),
     *("hashlib", "ipaddress", "threading", "signal", "pickle", "ctypes", "ast"),
     *("rich", "yaml", "turbohtml", "filelock", "jsonschema_rs", "jsonpath_rfc9535", "mcp", "_quickjs"),
-    *("feedparser", "publicsuffixlist", "msgspec", "stringzilla", "ada_url", "babel"),
+    *("feedparser", "publicsuffixlist", "jiter", "stringzilla", "ada_url", "babel"),
 }
 OUR_UPPER_FLOORS = re.compile(r"unicli\.(heal|evolve|evidence|fleet|authoring|mcp|demo|world\.browser)\b")
 #: Runs the command line. Just before it exits, it tells what it loaded, and what that had Python compile.

@@ -1,7 +1,7 @@
 """Running a command."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from unicli.adapter.model import Adapter
@@ -53,14 +53,20 @@ def call(site: str, command: str, args: Arguments = None, options: Options | Non
 
 @verb("core.unknown")
 def call_adapter(
-    adapter: Adapter, args: Mapping[str, Any], options: Options, limit: int | None = None
+    adapter: Adapter,
+    args: Mapping[str, Any],
+    options: Options,
+    limit: int | None = None,
+    keep: Callable[[Attempt], None] | None = None,
 ) -> Result:
-    """`limit` is one that the command does not declare."""
+    """`limit` is one that the command does not declare. `keep` is handed the attempt."""
     if os.environ.get("UNICLI_RECORD_RUN") == "1":
         options = options._replace(record=True)
     if options.heal is None:  # whoever allows drift wants to see it
         options = options._replace(heal=os.environ.get("UNICLI_HEAL") == "1" and not options.allow_drift)
     outcome, meta = _make_call(adapter, args, options)
+    if keep:
+        keep(outcome)
     if options.heal and outcome.error and outcome.error.drift:
         from unicli.heal.unattended import heal_and_call_again
 

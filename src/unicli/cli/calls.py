@@ -1,6 +1,7 @@
 """`unicli SITE COMMAND [ARGUMENTS]`."""
 
 import json
+from collections import deque
 from contextlib import suppress
 from typing import Any
 
@@ -17,6 +18,9 @@ from unicli.errors import InvalidInput
 from unicli.runner.call import Options
 from unicli.runner.target import load, resolved, undeclared_limit
 from unicli.template.sizes import exhaustion_as_limit
+
+#: The latest call's data. The process ends without freeing it, which would take a tenth of a long call.
+_until_exit: deque[object] = deque(maxlen=1)
 
 
 @exhaustion_as_limit()
@@ -61,7 +65,8 @@ def run_adapter(words: list[str], flags: dict[str, Any], printer: Printer) -> in
     )
     if "--dry-run" in flags:
         return printer.text(json.dumps(dry_run(adapter, args, options), indent=2, ensure_ascii=False) + "\n")
-    result = call_adapter(adapter, args, options, undeclared_limit(adapter, arguments, from_file, from_stdin))
+    limit = undeclared_limit(adapter, arguments, from_file, from_stdin)
+    result = call_adapter(adapter, args, options, limit, _until_exit.append)
     result.warn(*(f"`{name}` has no effect. {advice}" for name, advice in IGNORED.items() if name in flags))
     if "--select" in flags and flags.keys().isdisjoint(("--pluck", "--pluck0")):
         result = selected(result, printer.flags.pop("--select"))

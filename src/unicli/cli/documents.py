@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import lru_cache
 from itertools import chain
@@ -15,46 +15,61 @@ from unicli.tuples import NamedTuple
 _BATCH = 500
 _FLAT = {str, int, float, bool, type(None)}
 _PLAIN = bytes(code for code in range(32, 127) if chr(code) not in '"\\')
-#: From this many characters on, msgspec saves more time than its import takes.
-_LONG_JSON = 300_000
+#: From this many rows or characters on, jiter saves more time than its import takes.
+_MANY_ROWS, _LONG_JSON = 100, 20_000
+#: A float below 0.0001 as jiter spells it, which json does otherwise.
+_SMALL_FLOAT = r"(?m)(?<!\S)(-?(?:0\.0000|[0-9.]+e-)[0-9]+)(?=,?$)"
+_YAML_ROWS = "data:\n"
 
 
 class Syntax(NamedTuple):
     write: Callable[[Any], str]
-    #: Each of a column's values as `write` spells it.
-    scalars: Callable[[list[Any]], list[str]]
+    #: Rows as `write` spells them under `data`.
+    elements: Callable[[list[Any]], str]
     #: The line of `data` when it is null; what stands before, between and after its rows otherwise.
     no_data: str
     opening: str
     separator: str
     closing: str
 
-    def elements(self, rows: Sequence[Any]) -> str:
-        text = "\n" + self.write({"data": rows})
-        return text[text.index(self.opening) + len(self.opening) : text.rindex(self.closing or "\n")]
-
 
 def as_json(value: Any) -> str:
-    # `indent` makes json fall back to Python, ten times slower.
-    if len(compact := to_json(value)) > _LONG_JSON:
-        import msgspec
-
-        with suppress(ValueError):  # half a surrogate pair, or NaN
-            return msgspec.json.format(compact, indent=2) + "\n"
-    return json.dumps(value, indent=2, ensure_ascii=False) + "\n"
+    return _indented(value, is_long=len(to_json(value)) > _LONG_JSON) + "\n"
 
 
-def _json_scalars(values: list[Any]) -> list[str]:
-    return json.dumps(values, ensure_ascii=False, separators=("\n", ""))[1:-1].split("\n")
+def _json_elements(rows: list[Any]) -> str:
+    return _indented([rows], is_long=True)[len("[\n  [\n") : -len("\n  ]\n]")]
 
 
-def _yaml_scalars(values: list[Any]) -> list[str]:
-    return as_yaml(values)[2:-1].split("\n- ")
+def _indented(value: Any, *, is_long: bool) -> str:
+    if is_long:  # `indent` makes json fall back to Python, which is far slower
+        import jiter
+        import stringzilla
+
+        with suppress(ValueError, RecursionError):  # half a surrogate pair, or deep nesting
+            raw = jiter.to_json(value, indent=2)
+            has_small_floats = stringzilla.contains(raw, b"0.0000") or (
+                stringzilla.contains(raw, b"e-") and re.search(rb"-(?<=e-)[0-9](?:,?\n|$)", raw)
+            )
+            return re.sub(_SMALL_FLOAT, _respelled, raw.decode()) if has_small_floats else raw.decode()
+    return json.dumps(value, indent=2, ensure_ascii=False)
+
+
+def _respelled(number: re.Match[str]) -> str:
+    return repr(float(number[1]))
+
+
+def _yaml_elements(rows: list[Any]) -> str:
+    return _yaml_table(rows) or _yaml_rows(rows)
+
+
+def _yaml_rows(rows: list[Any]) -> str:
+    return as_yaml({"data": rows})[len(_YAML_ROWS) : -1]
 
 
 SYNTAXES = {
-    "json": Syntax(as_json, _json_scalars, '\n  "data": null', '\n  "data": [\n', ",\n", "\n  ]"),
-    "yaml": Syntax(as_yaml, _yaml_scalars, "\ndata: null", "\ndata:\n", "\n", ""),
+    "json": Syntax(as_json, _json_elements, '\n  "data": null', '\n  "data": [\n', ",\n", "\n  ]"),
+    "yaml": Syntax(as_yaml, _yaml_elements, "\ndata: null", f"\n{_YAML_ROWS}", "\n", ""),
 }
 
 
@@ -66,43 +81,43 @@ def batches(rows: list[Any]) -> Iterator[list[Any]]:
 def document(envelope: dict[str, Any], syntax: Syntax) -> Iterator[str]:
     """Joined, the pieces are just what `syntax.write` gives."""
     rows = envelope["data"]
-    parts = batches(rows if isinstance(rows, list) else [])
-    if not (first := _table(next(parts, []), syntax)):
+    if not isinstance(rows, list) or len(rows) < _MANY_ROWS:
         yield syntax.write(envelope)
         return
     before, _, after = syntax.write({**envelope, "data": None}).partition(syntax.no_data)
-    yield before + syntax.opening + first
-    for part in parts:
-        yield syntax.separator + (_table(part, syntax) or syntax.elements(part))
+    for number, part in enumerate(batches(rows)):
+        yield (syntax.separator if number else before + syntax.opening) + syntax.elements(part)
     yield syntax.closing + after
 
 
-def _table(rows: list[Any], syntax: Syntax) -> str | None:
+def _yaml_table(rows: list[Any]) -> str | None:
     """Flat rows with the same keys are written once, as a form, which is then filled a column at a time."""
     if set(map(type, rows)) != {dict} or not (keys := list(rows[0])):
         return None
     if list(chain.from_iterable(rows)) != keys * len(rows):
         return None
     cells = list(chain.from_iterable(map(dict.values, rows)))
-    form = list(_form(tuple(keys), syntax))
+    form = list(_form(tuple(keys)))
     for at in range(len(keys)):
         column = cells[at :: len(keys)]
         if _needs_only_quotes(column):
             form[at : at + 2] = form[at] + '"', '"' + form[at + 1]
         elif (kinds := set(map(type, column))) <= _FLAT:
-            cells[at :: len(keys)] = map(repr, column) if kinds == {int} else syntax.scalars(column)
+            cells[at :: len(keys)] = (
+                map(repr, column) if kinds == {int} else as_yaml(column)[2:-1].split("\n- ")
+            )
         else:
             return None
     pieces = [""] * (2 * len(cells))
-    pieces[::2], pieces[1::2] = cells, [*form[1:-1], form[-1] + syntax.separator + form[0]] * len(rows)
+    pieces[::2], pieces[1::2] = cells, [*form[1:-1], form[-1] + "\n" + form[0]] * len(rows)
     pieces[-1] = form[-1]
     return form[0] + "".join(pieces)
 
 
 @lru_cache(4)
-def _form(keys: tuple[str, ...], syntax: Syntax) -> list[str]:
+def _form(keys: tuple[str, ...]) -> list[str]:
     """What stands around the values of one row."""
-    return re.split("(?m)null(?=,?$)", syntax.elements([dict.fromkeys(keys)]))
+    return re.split("(?m)null$", _yaml_rows([dict.fromkeys(keys)]))
 
 
 def _needs_only_quotes(column: list[Any]) -> bool:

@@ -152,7 +152,8 @@ class Baseline:
 
 
 def _cell_readings(run: Run, rows: Sequence[Any]) -> list[Reading]:
-    records = [row for row in rows if type(row) is dict]
+    text_columns = run.mapped[1] if run.mapped[0] is rows else {}
+    records = rows if text_columns else [row for row in rows if type(row) is dict]
     if not records:
         return []
     feeding = {reading.column: reading for reading in run.readings.values() if reading.column in records[0]}
@@ -164,10 +165,10 @@ def _cell_readings(run: Run, rows: Sequence[Any]) -> list[Reading]:
         at = fed_by.at if fed_by else run.adapter.steps[-1].at if run.adapter.steps else ()
         reading = Reading(ReadingKey("", column), "", at)
         reading.is_optional = column in run.adapter.output.optional
-        cells = list(map(dict.get, records, repeat(column), repeat(ABSENT)))
-        reading.add(
-            cells, [fed_by.example] if fed_by else records, blank_is_missing=bool(fed_by) or run.scraped
-        )
+        texts = text_columns.get(column)
+        cells: Sequence[Any] = texts or list(map(dict.get, records, repeat(column), repeat(ABSENT)))
+        examples, is_scraped = [fed_by.example] if fed_by else records, bool(fed_by) or run.scraped
+        reading.add(cells, examples, blank_is_missing=is_scraped, are_texts=bool(texts))
         if fed_by and column not in with_values:
             reading.present = 0  # whatever the cells show is a fallback
         first = next(filter(None, cells), "")

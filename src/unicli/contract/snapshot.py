@@ -36,8 +36,7 @@ class Snapshot(NamedTuple):
 
 def write_snapshot(path: Path, run: Run, veil_key: bytes | None) -> None:
     exchanges = run.world.exchanges
-    fits = sum(len(one.reply.body) for one in exchanges if one.reply) <= limits.MEMORY_SNAPSHOT_BYTES
-    is_whole = veil_key is None and fits
+    is_whole = veil_key is None and run.world.fits_a_snapshot
     inputs = {} if is_whole else _step_inputs(run, veil_key)
     header = {
         "args": None if veil_key else run.secrets.mask(dict(run.args)),

@@ -7,10 +7,14 @@ from typing import Any
 
 from unicli import limits
 from unicli.errors import AuthRequired, ChallengeRequired, LimitExceeded, ParseError, UnicliError
+from unicli.formats.blocks import translated_blocks
 from unicli.template.sizes import check_size
 
-#: From this size on, msgspec saves more time than its import takes.
-_LONG_JSON = 4 * limits.MIB
+#: From this size on, jiter saves more time than its import takes.
+_LONG_JSON = 512 * limits.KIB
+_NUMBER_SHAPES = bytes.maketrans(b"123456789E", b"000000000e")
+#: With fewer digits than this, and at most two in its exponent, a number is finite.
+_MANY_DIGITS = b"0" * 200
 _CHARSET = r"""(?i);\s*charset\s*=\s*["']?([\w.:-]+)"""
 _XML_ENCODING = r"""\s*<\?xml\s[^>]*?encoding\s*=\s*["']([\w.:-]+)"""
 _CHALLENGE = (
@@ -52,11 +56,13 @@ def parse_json(content: str | bytes, source: str, content_type: str = "") -> Any
         content = decode_body(content, content_type)
     check_json(content)
     if len(content) > _LONG_JSON:
-        import msgspec
+        import jiter
 
         # What it refuses may still be read below: half a surrogate pair, NaN, another encoding.
-        with suppress(ValueError, RecursionError):
-            return msgspec.json.decode(content)
+        with suppress(ValueError):
+            raw = content.encode() if isinstance(content, str) else content
+            if not _may_overflow(raw):
+                return jiter.from_json(raw, allow_inf_nan=False)
     text = decode_body(content, content_type) if isinstance(content, bytes) else content
     try:
         return json.loads(text, parse_constant=lambda _: None, parse_float=_finite)
@@ -73,7 +79,19 @@ def check_json(content: str | bytes) -> None:
         import stringzilla
 
         raw = content.encode("utf-8", "replace") if isinstance(content, str) else content
-        check_size(stringzilla.count_byteset(raw, ",[{"), limits.JSON_VALUES, "the JSON has {} values")
+        count = sum(stringzilla.count(raw, mark) for mark in ",[{")
+        check_size(count, limits.JSON_VALUES, "the JSON has {} values")
+
+
+def _may_overflow(raw: bytes) -> bool:
+    """Whether a number may be too large for a float. jiter would give an infinity for it."""
+    from stringzilla import contains
+
+    for shapes in translated_blocks(raw, _NUMBER_SHAPES, 2 * len(_MANY_DIGITS)):
+        has_exponent = contains(shapes, b"0e000") or contains(shapes, b"0e+000")  # or a hash that looks so
+        if contains(shapes, _MANY_DIGITS) or (has_exponent and re.search(rb'e\+?000++(?![\w"-])', shapes)):
+            return True
+    return False
 
 
 def check_markup(text: str) -> None:

@@ -22,6 +22,8 @@ def run_steps(steps: Sequence[Step], state: State) -> Any:
             state.data = _perform(step, state) if run.trace is None else _traced(step, state, run.trace)
             if type(state.data) is list:
                 check_size(len(state.data), limits.ROWS, "the step gives {} rows")
+        if step is run.last_to_need_bodies:
+            run.world.release_bodies()
     return state.data
 
 

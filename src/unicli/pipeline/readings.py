@@ -1,8 +1,6 @@
 """What a run found at each place that the adapter reads. The contract judges drift on these."""
 
 from collections.abc import Sequence
-from itertools import repeat
-from operator import is_
 from typing import Any
 
 from unicli.errors import KeyPath, UnicliError
@@ -56,11 +54,18 @@ class Reading:
         #: Whether `output.optional` names its column.
         self.is_optional = False
 
-    def add(self, values: Sequence[Any], rows: Sequence[Any], *, blank_is_missing: bool = False) -> None:
+    def add(
+        self,
+        values: Sequence[Any],
+        rows: Sequence[Any],
+        *,
+        blank_is_missing: bool = False,
+        are_texts: bool = False,
+    ) -> None:
         """Count the `values` that were read from `rows`."""
         if self.example is None and rows:
             self.example = rows[0]
-        types = set(map(type, values))
+        types: set[type] = {str} if are_texts else set(map(type, values))
         absent, nulls = (_count(values, one, types) for one in (ABSENT, None))
         missing = absent + nulls
         if blank_is_missing:
@@ -88,4 +93,4 @@ def _count(values: Sequence[Any], nothing: object, types: set[type]) -> int:
     """`list.count` would compare each other value with it, which is slow."""
     if type(nothing) not in types:
         return 0
-    return len(values) if len(types) == 1 else sum(map(is_, values, repeat(nothing)))
+    return len(values) if len(types) == 1 else len([one for one in values if one is nothing])

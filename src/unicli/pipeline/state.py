@@ -86,8 +86,12 @@ class Run:
         self.temp: dict[str, str] = {}
         self.temp_folder = ""
         self.page_is_open = False
+        #: The step after which nobody will look at the replies' bodies again, if there is one.
+        self.last_to_need_bodies: Step | None = None
         #: `State.scraped` of the rows that the run ended with.
         self.scraped = False
+        #: The rows that the latest `map` made, if it is the last step, and their columns of text.
+        self.mapped: tuple[Sequence[Any], Mapping[str, Sequence[str]]] = ((), {})
         self.readings: dict[ReadingKey, Reading] = {}
         #: What each step first read from, by the step's key path. `heal` compares then with now.
         self.inputs: dict[KeyPath, Any] = {}

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from unicli.adapter.model import Adapter
 from unicli.adapter.slips import slips
-from unicli.adapter.steps import walk
+from unicli.adapter.steps import Step, walk
 from unicli.catalog.quarantine import quarantine_of
 from unicli.contract.judge import Judgement
 from unicli.contract.memory import Memory
@@ -42,7 +42,12 @@ class Options(NamedTuple):
 
 
 def run_live(
-    adapter: Adapter, args: Mapping[str, Any], options: Options, memory: Memory, *, fresh: bool = False
+    adapter: Adapter,
+    args: Mapping[str, Any],
+    options: Options,
+    memory: Memory,
+    *,
+    fresh: bool = False,
 ) -> Attempt:
     """A `fresh` run is evidence about upstream today, so it passes over the cache and any quarantine."""
     if not fresh and os.environ.get("UNICLI_FORCE_QUARANTINE") != "1":
@@ -70,10 +75,20 @@ def run_live(
     def once() -> Attempt:
         run = start(adapter, args, world, secrets=secrets, recorded=options.record)
         run.trace = [] if options.trace else None
+        if not (fresh or options.record or options.heal):
+            run.last_to_need_bodies = _last_contact(adapter)
         run.warnings += dict.fromkeys(message for *_, message in slips(adapter))
         return attempt(run, memory, control if adapter.effect == "read" else None)
 
     return logged_in(adapter, once, options.timeout)
+
+
+def _last_contact(adapter: Adapter) -> Step | None:
+    """None where replies count for more than their rows: in a change, a login, or a browser's page."""
+    if adapter.effect != "read" or adapter.uses_browser or (adapter.settings and adapter.settings.login):
+        return None
+    contacts = (step for step in adapter.steps[::-1] for one in walk((step,)) if one.spec.effect != "none")
+    return next(contacts, None)
 
 
 def logged_in(adapter: Adapter, once: Callable[[], Attempt], seconds: float | None) -> Attempt:

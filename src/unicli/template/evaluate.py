@@ -9,9 +9,9 @@ from typing import Any
 
 from unicli.errors import ExpectationFailed
 from unicli.template.filters import FILTERS
-from unicli.template.paths import ABSENT, EACH, Path, follow, follow_all
+from unicli.template.paths import ABSENT, EACH, Path, absent_as_null, follow, follow_all
 from unicli.template.reads import Read
-from unicli.template.sizes import check_text
+from unicli.template.sizes import check_text, check_texts
 from unicli.template.syntax import Constant, Expression, Hole, Operand, Position, Template, mentions_time
 from unicli.template.values import is_truthy, to_texts
 
@@ -38,9 +38,8 @@ class Scope:
         if root != "item":
             return [follow(self.names.get(root, ABSENT), path)] * len(self.items)
         if path not in self._columns:
-            self._columns[path] = (
-                [ABSENT] * len(self.items) if self._is_in_no_row(path) else follow_all(self.items, path)
-            )
+            is_absent = self.is_in_no_row(path) and type(None) not in self._kinds
+            self._columns[path] = [ABSENT] * len(self.items) if is_absent else follow_all(self.items, path)
         return self._columns[path]
 
     def values(self, template: Template) -> list[Any]:
@@ -78,27 +77,39 @@ class Scope:
         values = self._expression(hole.expression)
         for name, arguments in hole.filters:
             columns = [values, *map(self._expression, arguments)]
-            values = FILTERS[name][0](*([None if v is ABSENT else v for v in column] for column in columns))
-            check_text(sum([len(value) for value in values if type(value) is str]))
+            values = FILTERS[name][0](*map(absent_as_null, columns))
+            check_texts(values)
         return values
 
     def _finds_nothing(self, hole: Hole) -> bool:
         """Whether it reads only keys that no row has, as after a change upstream. One row then tells all."""
         if len(self.items) <= _MANY_ROWS or "random" in hole.text:
             return False
-        return {one.root == "item" and self._is_in_no_row(one.path) for one in hole.reads} == {True}
+        is_lacking = {one.root == "item" and self.is_in_no_row(one.path) for one in hole.reads} == {True}
+        return is_lacking and self._kinds == {dict}
 
-    def _is_in_no_row(self, path: Path) -> bool:
-        if len(self.items) <= _MANY_ROWS or not path:
+    def is_in_no_row(self, path: Path) -> bool:
+        """Whether there are many rows, and none has the key that the path begins with."""
+        if (
+            len(self.items) <= _MANY_ROWS
+            or not path
+            or (key := str(path[0])) in ("length", EACH)
+            or key.isdigit()
+        ):
             return False
-        if follow_all(self.items[:_MANY_ROWS], path[:1]).count(ABSENT) < _MANY_ROWS:
-            return False
-        return self._keys is not None and str(path[0]) not in self._keys
+        is_in_first = any(isinstance(row, dict) and key in row for row in self.items[:_MANY_ROWS])
+        return not is_in_first and key not in self._keys
 
     @cached_property
-    def _keys(self) -> set[str] | None:
-        """Of all the rows; None unless each is an object."""
-        return set(chain.from_iterable(self.items)) if set(map(type, self.items)) == {dict} else None
+    def _kinds(self) -> set[type]:
+        return set(map(type, self.items))
+
+    @cached_property
+    def _keys(self) -> set[str]:
+        records = (
+            self.items if self._kinds == {dict} else [row for row in self.items if isinstance(row, dict)]
+        )
+        return set(chain.from_iterable(filter(None, records)))
 
     def _branch(self, hole: Hole, condition: Expression) -> list[Any]:
         taken = list(map(is_truthy, self._expression(condition)))
@@ -112,6 +123,8 @@ class Scope:
             return self._in_engine(expression)
         values = self._operand(expression.operands[0])
         for operand in expression.operands[1:]:
+            if all(values):
+                break
             pairs = zip(values, self._operand(operand), strict=True)
             if expression.operator == "||":
                 values = [value if value or is_truthy(value) else other for value, other in pairs]

@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
-from itertools import repeat
 from typing import Any, Final
 
 Path = tuple[str | int, ...]
@@ -25,6 +24,10 @@ class _Absent:
 ABSENT: Final = _Absent()
 
 
+def absent_as_null(values: list[Any]) -> list[Any]:
+    return values if all(values) else [None if value is ABSENT else value for value in values]
+
+
 def follow(value: Any, path: Path) -> Any:
     """The value at `path`; None if a null is met on the way, ABSENT if a key is not there."""
     return follow_all([value], path)[0]
@@ -38,8 +41,8 @@ def follow_all(values: Sequence[Any], path: Path) -> list[Any]:
             return [_gather(value, path[position + 1 :]) for value in found]
         name = str(key)
         try:
-            found = list(map(dict.get, found, repeat(name), repeat(ABSENT)))
-        except TypeError:
+            found = [None if one is None else one.get(name, ABSENT) for one in found]
+        except AttributeError:
             found = [one.get(name, ABSENT) if type(one) is dict else _member(one, name) for one in found]
     return found
 

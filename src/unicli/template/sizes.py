@@ -1,7 +1,7 @@
 """Refusing data that has outgrown a limit, before it takes the machine's memory."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from unicli import limits
@@ -16,6 +16,14 @@ def check_size(size: int, limit: int, what: str) -> None:
 
 def check_text(characters: int) -> None:
     check_size(characters, limits.TEXT_CHARACTERS, "one column or template would give {} characters")
+
+
+def check_texts(values: list[Any]) -> None:
+    """The texts among the values. Counting the members of lists too is quicker, and mostly settles it."""
+    with suppress(TypeError):
+        if sum(map(len, values)) <= limits.TEXT_CHARACTERS:
+            return
+    check_text(sum([len(value) for value in values if type(value) is str]))
 
 
 def check_cells(rows: int, columns: int) -> None:

@@ -9,6 +9,9 @@ from typing import Any
 
 from unicli.template.paths import ABSENT
 
+_MANY_VALUES = 1000
+#: Equal values of these types have the same text, unlike 1 and True.
+_UNAMBIGUOUS = {str, int, type(None), type(ABSENT)}
 _DECIMAL = r"\s*+([-+]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][-+]?[0-9]++)?)"
 
 
@@ -28,7 +31,25 @@ def to_text(value: Any) -> str:
     return to_json(value)
 
 
+class _Texts(dict[Any, str]):
+    """Lets equal values share one text."""
+
+    def __missing__(self, value: Any) -> str:
+        return self.setdefault(value, to_text(value))
+
+
 def to_texts(values: Sequence[Any]) -> list[str]:
+    """It may be the very list that was given."""
+    if len(values) > _MANY_VALUES and isinstance(values, list):
+        kinds = set(map(type, values))
+        if kinds == {str}:
+            return values
+        if kinds == {str, type(None)}:
+            return [one or "" for one in values]
+        if kinds <= _UNAMBIGUOUS and len(set(values[:_MANY_VALUES])) < 0.8 * _MANY_VALUES:
+            return list(map(_Texts().__getitem__, values))
+        if kinds == {int}:
+            return ("%d " * len(values) % tuple(values)).split()
     return [one if type(one) is str else f"{one}" if type(one) is int else to_text(one) for one in values]
 
 

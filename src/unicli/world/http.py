@@ -24,6 +24,8 @@ _PROXY_SETTINGS = [
 _NOT_CONNECTED = (wreq.ConnectionError, wreq.ProxyConnectionError, wreq.TlsError)
 _BROKEN = (wreq.ConnectionResetError, wreq.BodyError, wreq.DecodingError, wreq.RequestError)
 _MOST_CLIENTS = 64
+#: It also bounds a response's headers, and Chromium takes no more of them.
+_READ_AHEAD_BYTES = 256 * limits.KIB
 
 # Clients outlive runs, so that a long-lived process reuses its connections.
 _clients: dict[tuple[Any, ...], Any] = {}
@@ -144,6 +146,7 @@ def _new_client(
             dns_options=names,
             redirect=wreq.redirect.Policy.none(),
             tls_verify=Path(authorities) if authorities else trusted,
+            http1_options=wreq.Http1Options(max_buf_size=_READ_AHEAD_BYTES),
             deflate=False,  # wreq reads only one of its two forms
             **route,
         )

@@ -83,6 +83,17 @@ class RecordingWorld(World):
             )
         return reply
 
+    @property
+    def fits_a_snapshot(self) -> bool:
+        return self._bytes <= limits.MEMORY_SNAPSHOT_BYTES
+
+    def release_bodies(self) -> None:
+        """Makes room for the rows, once all has been read. Bodies that memory may keep stay."""
+        if not self.fits_a_snapshot:
+            self.exchanges = [
+                one._replace(reply=one.reply and one.reply._replace(body=b"")) for one in self.exchanges
+            ]
+
     def _was_received(self, value: str) -> bool:
         if (start := self._searched.get(value, 0)) is None:
             return True

@@ -11,6 +11,7 @@ from itertools import chain, islice
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
+from unicli.formats.blocks import BLOCK_BYTES, translated_blocks
 from unicli.storage.secrets import CREDENTIAL, SENSITIVE, SETTING, Secrets
 from unicli.template.values import to_text
 from unicli.values.credentials import is_named_credential, is_plain, is_random, naming, tokens_in
@@ -32,7 +33,7 @@ _CLUES = (
     b"form_key",
 )
 _LONGEST_CLUE = max(map(len, _CLUES))
-_BLOCK_BYTES = 128 * 1024
+_LOWER_CASE = bytes(range(256)).lower()
 _NAME_CHARACTERS = b"abcdefghijklmnopqrstuvwxyz0123456789_-"
 _FORGERY_GUARD = (
     r"(?i)[cx]srf|authenticity|(?:verification|form|security)_?token|^_token$|sesskey|nonce$|^form_key$"
@@ -258,19 +259,18 @@ def _certain_pairs(body: bytes) -> Iterator[tuple[str, str]]:
 
 
 def _clues_in(body: bytes) -> Iterator[int]:
-    """Where each clue stands, in either case. A block at a time, which stays in the processor's cache."""
+    """Where each clue stands, in either case."""
     find: Callable[[bytes, bytes, int], int] = bytes.find
-    if len(body) > _BLOCK_BYTES:
+    if len(body) > BLOCK_BYTES:
         import stringzilla
 
         find = stringzilla.find
     places: dict[bytes, list[int]] = {clue: [] for clue in _CLUES}
-    for start in range(0, len(body), _BLOCK_BYTES):
-        block = body[start : start + _BLOCK_BYTES + _LONGEST_CLUE].lower()
+    for number, block in enumerate(translated_blocks(body, _LOWER_CASE, _LONGEST_CLUE)):
         for clue, found in places.items():
             at = -1
-            while 0 <= (at := find(block, clue, at + 1)) < _BLOCK_BYTES:
-                found.append(start + at)
+            while 0 <= (at := find(block, clue, at + 1)) < BLOCK_BYTES:
+                found.append(number * BLOCK_BYTES + at)
     return chain.from_iterable(places.values())
 
 

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Collection, Sequence
-from itertools import repeat
 from typing import Any
 
 from unicli.adapter.model import Adapter
@@ -87,13 +86,15 @@ def missing_columns(adapter: Adapter, rows: Sequence[Any], readings: Collection[
 def emptiness(adapter: Adapter, rows: Sequence[Any], readings: Collection[Reading]) -> list[Finding]:
     """Rows with nothing of upstream's in them, whatever a rank or a constant column may hold."""
     records = [row for row in rows[:1] if isinstance(row, dict) and row]
-    if not records or not all(issubclass(kind, dict) for kind in set(map(type, rows))):
+    if not records:
         return []
     feeding = [reading for reading in readings if reading.column in records[0]]
     columns = list(dict.fromkeys(reading.column for reading in feeding)) or list(records[0])
 
+    blanks: tuple[Any, ...] = ("", None, [])
+
     def is_blank(column: str) -> bool:
-        return all(map(("", None, []).__contains__, map(dict.get, rows, repeat(column))))
+        return all(isinstance(row, dict) and row.get(column) in blanks for row in rows)
 
     found_nothing = bool(feeding) and all(one.is_blank for one in feeding) and any(map(is_blank, columns))
     if not found_nothing and not (all(map(is_blank, columns)) and all(map(is_blank, records[0]))):

@@ -1,22 +1,22 @@
 """Steps that reshape data: select, map, filter, sort, limit and to_entries."""
 
 from collections.abc import Sequence
-from functools import partial
 from itertools import repeat
 from typing import Any
 
+from unicli import limits
 from unicli.adapter.arguments import DEFAULT_LIMIT
 from unicli.adapter.steps import Step, strings_in
-from unicli.errors import AdapterError, ExpectationFailed, KeyPath, SelectorMiss
+from unicli.errors import AdapterError, ContractDrift, ExpectationFailed, KeyPath, SelectorMiss
 from unicli.pipeline.refusals import refusal_in
 from unicli.pipeline.state import State
 from unicli.template.evaluate import Scope
-from unicli.template.paths import ABSENT, Path, follow, from_dotted, to_source
+from unicli.template.paths import ABSENT, Path, absent_as_null, follow, from_dotted, to_source
 from unicli.template.sizes import check_cells, check_text
 from unicli.template.syntax import Template, parse_condition, parse_template
 from unicli.template.values import to_number, to_text, to_texts
 
-_ROWS_FOR_WORDS, _FEW_WORDS = 1000, 8
+_FIRST_ROWS, _FEW_WORDS = 1000, 8
 
 
 def select(step: Step, state: State) -> Any:
@@ -110,20 +110,50 @@ def _mapped(step: Step, state: State, items: list[Any]) -> list[dict[str, Any]]:
     scope = state.scope(items)
     written = step.config["columns"]
     check_cells(len(items), len(written))
-    for column, source in written.items():
-        for at, text in strings_in(source, step.place("columns", column)):
-            state.observe(step, parse_template(text), at, scope, column)
-    columns = list(map(partial(_cells, step, state, scope), written, written.values()))
+    if len(items) > limits.BLANK_ROWS:
+        _fail_if_blank(step, state, scope)
+    _observe_columns(step, state, scope)
+    columns = {name: _cells(step, state, scope, name, source) for name, source in written.items()}
     del scope  # and the columns that it has read, before the rows take their room
     # What a later step reads has been judged here, where a real "" could still be told from nothing.
     state.scraped = False
-    first = {name: cells[0] for name, cells in zip(written, columns, strict=True) if cells}
-    rows = list(map(dict.copy, repeat(first, len(items) if first else 0)))
-    for name, cells in zip(first, columns, strict=False):
-        if first[name] != "" or cells.count("") < len(cells):
-            for row, cell in zip(rows, cells, strict=True):
-                row[name] = cell
+    rows = _rows_of(columns)
+    if step is state.run.adapter.steps[-1]:
+        state.run.mapped = (
+            rows,
+            {name: cells for name, cells in columns.items() if not _is_typed(state, name)},
+        )
     return rows
+
+
+def _observe_columns(step: Step, state: State, scope: Scope) -> None:
+    for column, source in step.config["columns"].items():
+        for at, text in strings_in(source, step.place("columns", column)):
+            state.observe(step, parse_template(text), at, scope, column)
+
+
+def _fail_if_blank(step: Step, state: State, scope: Scope) -> None:
+    """The judge would refuse the rows too, but only after seconds spent on making them."""
+    reads = [read for *_, template in step.templates() for read in template.reads if read.root == "item"]
+    if reads and all(scope.is_in_no_row(read.path) for read in reads):
+        _observe_columns(step, state, state.scope(scope.items[:_FIRST_ROWS]))
+        keys = ", ".join(dict.fromkeys(str(read.path[0]) for read in reads))
+        message = f"none of the {len(scope.items):,} rows has any of the keys that `map` reads"
+        raise ContractDrift(message, expected=keys, found=scope.items[0])
+
+
+def _rows_of(columns: dict[str, list[Any]]) -> list[dict[str, Any]]:
+    """Copies of one row, filled a column at a time, are made twice as fast as rows from their pairs."""
+    count = min(map(len, columns.values()), default=0)
+    rows: list[dict[str, Any]] = list(map(dict.copy, repeat(dict.fromkeys(columns), count)))
+    for name, cells in columns.items():
+        for row, cell in zip(rows, cells, strict=True):
+            row[name] = cell
+    return rows
+
+
+def _is_typed(state: State, column: str) -> bool:
+    return state.run.adapter.output.types.get(column, "string") != "string"
 
 
 def _cells(step: Step, state: State, scope: Scope, column: str, source: Any) -> list[Any]:
@@ -135,15 +165,13 @@ def _cells(step: Step, state: State, scope: Scope, column: str, source: Any) -> 
         reading = state.run.reading(step, column, hole.expression.source, at)
         reading.is_computed = True
         reading.add(values, scope.items, blank_is_missing=".match(" in hole.expression.source)
-    is_typed = state.run.adapter.output.types.get(column, "string") != "string"
+    is_typed = _is_typed(state, column)
     if values and values[0] is values[-1] is ABSENT and values.count(ABSENT) == len(values):
         return [None if is_typed else ""] * len(values)
     if values and values[0] is values[-1] and isinstance(values[0], str | list | dict):
         # One value that all rows share takes no room until it is written out for each of them.
         check_text(len(to_text(values[0])) * sum([value is values[0] for value in values]))
-    if is_typed:
-        return [None if value is ABSENT else value for value in values]
-    return to_texts(values)
+    return absent_as_null(values) if is_typed else to_texts(values)
 
 
 def _reads_upstream(template: Template) -> bool:
@@ -169,7 +197,7 @@ def _words_tested(condition: Template, scope: Scope) -> list[str]:
     """The values of each field that the condition reads and that has only a few, as a state has."""
     words: list[str] = []
     for read in (one for one in condition.reads if one.root == "item"):
-        values = set(to_texts(scope.read(read.root, read.path)[:_ROWS_FOR_WORDS]))
+        values = set(to_texts(scope.read(read.root, read.path)[:_FIRST_ROWS]))
         words += sorted(values) if len(values) <= min(_FEW_WORDS, len(scope.items) / 2) else ()
     return words
 

@@ -1,0 +1,65 @@
+"""The short cuts that long lists take give what short lists give."""
+
+import json
+from unittest.mock import patch
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from unicli import limits
+from unicli.template import evaluate, values
+from unicli.template.evaluate import Scope
+from unicli.template.paths import ABSENT
+from unicli.template.syntax import parse_template
+from unicli.template.values import to_text, to_texts
+
+CELLS = st.sampled_from([None, ABSENT, "", "1", "a b", 0, 1, -7, 10**30, True, 1.0, [], ["a"], {}])
+ROWS = st.sampled_from([None, 3, "text", [], ["x"], {}, {"a": None}, {"a": {"b": 1}}, {"c": ["x", "y"]}])
+LIST = """
+    pipeline:
+      - fetch: $URL/items
+      - map: {rank: "${{ index + 1 }}", name: "${{ item.name }}", size: "${{ item.size }}"}
+"""
+ITEMS = [{"name": f"item {number}", "size": number % 3 + 1} for number in range(30)]
+
+
+@given(st.lists(CELLS, min_size=1, max_size=4), st.integers(1, 4))
+def test_a_long_column_has_the_texts_of_its_cells(cells, times):
+    with patch.object(values, "_MANY_VALUES", 3):
+        assert to_texts(cells * times) == list(map(to_text, cells * times))
+
+
+@given(
+    st.lists(ROWS, min_size=2, max_size=4),
+    st.sampled_from(["item.a", "item.a?.b ?? 5", "item.c | join", "item.length", "item[0]", "item.d | json"]),
+)
+def test_a_key_that_many_rows_lack_reads_as_in_each_row(rows, expression):
+    template = parse_template("${{ " + expression + " }}")
+    with patch.object(evaluate, "_MANY_ROWS", 1):
+        assert Scope({}, rows).values(template) == [Scope({}, [row]).values(template)[0] for row in rows]
+
+
+@pytest.mark.parametrize("row", [{}, {"other": 1}, 7, [], None])
+def test_very_many_rows_with_nothing_to_map_are_refused_at_once(cli, upstream, monkeypatch, row):
+    monkeypatch.setattr(limits, "BLANK_ROWS", 1500)
+    cli.adapter(LIST)
+    upstream.routes["/items"] = [row] * 1501
+    error = cli("shop", "items").error
+    assert (error["code"], error["expected"]) == ("contract_drift", "name, size")
+    assert "none of the 1,501 rows" in error["message"]
+    upstream.routes["/items"].append(ITEMS[0])
+    assert cli("shop", "items").data[-1] == {"rank": "1502", "name": "item 0", "size": "1"}
+
+
+def test_a_response_too_long_for_memory_is_still_recorded_and_healed(cli, upstream, monkeypatch):
+    monkeypatch.setattr(limits, "MEMORY_SNAPSHOT_BYTES", 4000)
+    cli.adapter(LIST)
+    upstream.routes["/items"] = json.dumps(ITEMS).ljust(5000)
+    rows = cli("shop", "items").data
+    upstream.routes["/items"] = upstream.routes["/items"].replace('"name"', '"title"')
+    assert cli("shop", "items").code == "contract_drift"
+    assert cli("shop", "items", "--heal").data == rows
+    run_id = cli("shop", "items", "--record").envelope["meta"]["run_id"]
+    upstream.routes.clear()
+    assert cli("runs", "replay", run_id).status == 0
