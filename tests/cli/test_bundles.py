@@ -54,6 +54,11 @@ def test_a_module_is_as_python_would_load_it(folder, process, name):
         assert getattr(ours, attribute, None) == getattr(usual, attribute, None)
 
 
+@pytest.mark.parametrize("name", ["json", "shlex"])
+def test_a_standard_module_is_found_where_python_finds_it(folder, name):
+    assert Bundles(str(folder), "call").find_spec(name, None).origin == PathFinder.find_spec(name).origin
+
+
 @pytest.mark.parametrize("name", ["other.a", "unicli.absent"])
 def test_the_rest_is_left_to_python(folder, name):
     assert Bundles(str(folder), "call").find_spec(name, [str(folder)]) is None

@@ -1,4 +1,4 @@
-"""The bytecode of our modules, kept together for the command line.
+"""The bytecode of our modules, and of some standard ones, kept together for the command line.
 
 A call loads a hundred small modules. Read from one file, they take a third less time than from a hundred, as
 they share their names too. The file is a cache like any other in `__pycache__`: it is used only for sources
@@ -9,14 +9,20 @@ import marshal
 import mmap
 import os
 import sys
+import types
 from _frozen_importlib import ModuleSpec  # `importlib.util` would cost what this saves
 from _frozen_importlib_external import MAGIC_NUMBER, SourceFileLoader, cache_from_source
-from collections.abc import Sequence
-from types import CodeType
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:  # what is imported here cannot come from a bundle
+    from collections.abc import Sequence
 
 #: A source's path, time and size.
 Stamp = tuple[str, int, int]
-Bundle = dict[Stamp, CodeType]
+Bundle = dict[Stamp, types.CodeType]
+
+_STANDARD = ("argparse", "collections", "contextlib", "importlib", "json", "pathlib", "shlex", "urllib")
+_STANDARD_FOLDER = os.path.dirname(types.__file__)
 
 
 class Bundles:
@@ -33,17 +39,18 @@ class Bundles:
         self._missed: Bundle = {}
         self._path_for_missed = ""
 
-    def find_spec(self, name: str, folders: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
-        if not folders or not name.startswith("unicli."):
+    def find_spec(
+        self, name: str, folders: "Sequence[str] | None", target: object = None
+    ) -> ModuleSpec | None:
+        if not name.startswith("unicli.") and name.partition(".")[0] not in _STANDARD:
             return None
-        stem = f"{folders[0]}{os.sep}{name.rpartition('.')[2]}"
+        stem = f"{folders[0] if folders else _STANDARD_FOLDER}{os.sep}{name.rpartition('.')[2]}"
         module = _stamp(f"{stem}.py")
         if not (stamp := module or _stamp(f"{stem}{os.sep}__init__.py")):
             return None
         loader = _Loader(name, stamp[0])
         loader.code = self._unused.pop(stamp) if stamp in self._unused else self._load(name, stamp)
         spec = ModuleSpec(name, loader, origin=stamp[0])
-        spec.has_location, spec.cached = True, ""  # or Python would work out a path that nothing reads
         spec.submodule_search_locations = None if module else [stem]
         return spec
 
@@ -54,7 +61,7 @@ class Bundles:
         if self._missed:
             _write(self._path_for_missed, self._missed)
 
-    def _load(self, name: str, stamp: Stamp) -> CodeType:
+    def _load(self, name: str, stamp: Stamp) -> types.CodeType:
         path = cache_from_source(f"{self._prefix}{name}.py")
         if stamp in (bundle := _read(path)):
             self._opened[path] = bundle
@@ -68,10 +75,11 @@ class Bundles:
 
 
 class _Loader(SourceFileLoader):
-    code: CodeType
+    code: types.CodeType
 
-    def get_code(self, fullname: str) -> CodeType:
-        return self.code
+    def exec_module(self, module: types.ModuleType) -> None:
+        module.__file__ = self.path
+        exec(self.code, vars(module))
 
 
 def _stamp(source: str) -> Stamp | None:
@@ -95,4 +103,4 @@ def _read(path: str) -> Bundle:
 def _write(path: str, bundle: Bundle) -> None:
     """Whole, or silently not at all."""
     if not sys.dont_write_bytecode:
-        SourceFileLoader("", path).set_data(path, MAGIC_NUMBER + marshal.dumps(bundle))
+        SourceFileLoader("", path).set_data(path, MAGIC_NUMBER + marshal.dumps(bundle), _mode=0o644)

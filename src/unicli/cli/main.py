@@ -3,16 +3,14 @@
 import gc
 import os
 import sys
-from contextlib import suppress
 
 from unicli.built_ins import BUILT_IN
 from unicli.cli.bundles import Bundles
-from unicli.hints import NoReturn
 
 _LONG_RUNNING = ("mcp", "check", "evolve", "eval")
 
 
-def main() -> NoReturn:
+def main() -> None:
     # A call is short and makes few cycles, so collecting them and tearing down would be time lost.
     if not any(word in _LONG_RUNNING for word in sys.argv):
         gc.disable()
@@ -21,6 +19,8 @@ def main() -> NoReturn:
     from unicli.cli.stand_ins import import_standard_modules
 
     import_standard_modules(command)
+    from contextlib import suppress
+
     from unicli.cli.dispatch import execute
     from unicli.errors import Interrupted
     from unicli.threads import fit_address_space
@@ -33,10 +33,10 @@ def main() -> NoReturn:
     status = Interrupted.exit_code
     with suppress(KeyboardInterrupt):  # a second Ctrl-C
         status = execute(sys.argv[1:])
-        with suppress(OSError, ValueError):
+        with suppress(OSError, ValueError, MemoryError):
             sys.stdout.flush()
             sys.stderr.flush()
-        bundles.save()
+            bundles.save()
     os._exit(status)
 
 
