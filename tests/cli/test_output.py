@@ -18,7 +18,7 @@ from support import UNICLI
 from unicli.cli import documents
 from unicli.cli.formats import render
 from unicli.envelope import Result
-from unicli.formats.yaml_text import as_yaml
+from unicli.formats.yaml_writing import as_yaml
 
 TEXTS = st.text(max_size=6) | st.sampled_from(
     ["no", "1e3", "~", "a: b", "},\n      {", '\n  "data": null', "\x85\u2028"]

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 from support import Answer
 from unicli.errors import InvalidInput
-from unicli.formats.yaml_text import as_yaml, parse_yaml
+from unicli.formats.yaml_text import parse_yaml
+from unicli.formats.yaml_writing import as_yaml
 
 BOOKS = """
     args:

@@ -2,14 +2,15 @@
 
 import os
 from collections.abc import Callable, Mapping
-from typing import Any
 
 from unicli.adapter.model import Adapter
 from unicli.catalog.mounts import checked_out
+from unicli.catalog.parsed import keep_parsed
 from unicli.catalog.sources import eval_paths, folder_names
 from unicli.contract.memory import Memory, MemoryStore
 from unicli.envelope import Result, verb
 from unicli.errors import StorageError, UnicliError
+from unicli.hints import Any
 from unicli.runner.attempt import Attempt
 from unicli.runner.call import Options, remember, run_live
 from unicli.runner.permissions import policy
@@ -98,6 +99,8 @@ def _make_call(
     except UnicliError as error:
         raise refused(error, adapter, args) from None
     remember(outcome, memory)
+    if outcome.error is None and outcome.run.is_public:
+        keep_parsed(adapter)
     meta = {}
     if options.record:
         from unicli.evidence.runs import RunStore

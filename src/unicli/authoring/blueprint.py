@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from unicli.adapter.arguments import DEFAULT_LIMIT
 from unicli.authoring.layout import Layout
-from unicli.formats.yaml_text import as_yaml
+from unicli.formats.yaml_writing import as_yaml
 from unicli.pipeline.paging import is_page_size
 from unicli.template.syntax import OPEN
 

@@ -11,7 +11,7 @@ from unicli.authoring.layout import Layout
 from unicli.authoring.request import RequestPlan
 from unicli.contract.memory import Memory
 from unicli.errors import AuthRequired
-from unicli.formats.yaml_text import as_yaml
+from unicli.formats.yaml_writing import as_yaml
 from unicli.runner.attempt import Attempt, attempt, new_run
 from unicli.runner.login import with_login
 from unicli.template.syntax import OPEN

@@ -3,7 +3,6 @@
 import json
 from collections import deque
 from contextlib import suppress
-from typing import Any
 
 from unicli.adapter.arguments import from_words
 from unicli.adapter.model import Adapter
@@ -15,6 +14,7 @@ from unicli.cli.flags import IGNORED, take_flags
 from unicli.cli.formats import selected
 from unicli.cli.output import Printer
 from unicli.errors import InvalidInput
+from unicli.hints import Any
 from unicli.runner.call import Options
 from unicli.runner.target import load, resolved, undeclared_limit
 from unicli.template.sizes import exhaustion_as_limit

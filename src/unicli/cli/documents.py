@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import lru_cache
 from itertools import chain
-from typing import Any
 
-from unicli.formats.yaml_text import as_yaml
+from unicli.formats.yaml_writing import as_yaml
+from unicli.hints import Any
 from unicli.template.values import to_json
 from unicli.tuples import NamedTuple
 

@@ -156,7 +156,7 @@ def _show_verification(result: Result, out: "Console") -> None:
 
 def _show_inspection(result: Result, out: "Console") -> None:
     from unicli.cli.terminal import plain, table
-    from unicli.formats.yaml_text import as_yaml
+    from unicli.formats.yaml_writing import as_yaml
 
     if "sessions" not in result.data:
         out.print(plain(as_yaml(result.data)), end="", soft_wrap=True)

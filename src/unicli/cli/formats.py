@@ -7,7 +7,7 @@ from itertools import chain, repeat
 from unicli.cli.documents import SYNTAXES, batches, document
 from unicli.envelope import Result
 from unicli.errors import InvalidInput, NotFound
-from unicli.formats.yaml_text import as_yaml
+from unicli.formats.yaml_writing import as_yaml
 from unicli.hints import Any
 from unicli.template.values import to_json, to_text, to_texts
 

@@ -15,7 +15,7 @@ from rich.text import Text
 from unicli.cli.formats import cell_columns, render, without_controls
 from unicli.envelope import Result
 from unicli.errors import UnicliError
-from unicli.formats.yaml_text import as_yaml
+from unicli.formats.yaml_writing import as_yaml
 from unicli.storage.files import read_text
 from unicli.template.values import to_json
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import repeat
-from typing import TYPE_CHECKING, Any
 
 from unicli.contract.finding import Finding
 from unicli.contract.memory import Memory
@@ -19,6 +18,7 @@ from unicli.contract.sample import (
     sampled_texts,
     setting_of,
 )
+from unicli.hints import TYPE_CHECKING, Any
 from unicli.pipeline.readings import Reading, ReadingKey
 from unicli.pipeline.state import Run
 from unicli.template.paths import ABSENT

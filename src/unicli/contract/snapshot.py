@@ -6,10 +6,10 @@ what each step read, veiled; and one too large to keep whole, as the first rows 
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 from unicli import limits
 from unicli.adapter.steps import walk
+from unicli.hints import Any
 from unicli.pipeline.state import Run
 from unicli.template.values import to_json
 from unicli.tuples import NamedTuple

@@ -14,7 +14,7 @@ from unicli.evidence.eval_files import VERSION, EvalCase, EvalFile
 from unicli.evidence.judges import Judge, failures_of
 from unicli.evidence.repair import rerun
 from unicli.evidence.responses import from_exchange
-from unicli.formats.yaml_text import as_yaml
+from unicli.formats.yaml_writing import as_yaml
 from unicli.runner.attempt import Attempt
 from unicli.runner.call import Options
 from unicli.runner.replay import recorded_args, replay

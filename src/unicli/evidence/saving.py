@@ -17,7 +17,8 @@ from unicli.evidence.eval_files import VERSION, EvalCase, KeptCase, parse_eval_f
 from unicli.evidence.evals import args_of, is_about_all_rows, judged
 from unicli.evidence.responses import from_exchange
 from unicli.evidence.shapes import shape_of
-from unicli.formats.yaml_text import as_yaml, parse_yaml
+from unicli.formats.yaml_text import parse_yaml
+from unicli.formats.yaml_writing import as_yaml
 from unicli.runner.attempt import Attempt
 from unicli.runner.replay import replay
 from unicli.runner.report import shown_args

@@ -3,11 +3,11 @@
 import json
 import re
 from contextlib import suppress
-from typing import Any
 
 from unicli import limits
 from unicli.errors import AuthRequired, ChallengeRequired, LimitExceeded, ParseError, UnicliError
 from unicli.formats.blocks import translated_blocks
+from unicli.hints import Any
 from unicli.template.sizes import check_size
 
 #: From this size on, jiter saves more time than its import takes.

@@ -13,7 +13,8 @@ from unicli.catalog.find import locations, site_defaults, with_settings
 from unicli.catalog.sources import override_path
 from unicli.errors import AdapterInvalid, Conflict, InvalidInput, StorageError, UnicliError
 from unicli.evolve.session import promoted_sessions
-from unicli.formats.yaml_text import as_yaml, parse_yaml
+from unicli.formats.yaml_text import parse_yaml
+from unicli.formats.yaml_writing import as_yaml
 from unicli.mcp.approval import Approvals
 from unicli.mcp.powers import advice, powers_of
 from unicli.runner.permissions import authorize

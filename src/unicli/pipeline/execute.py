@@ -3,10 +3,10 @@
 import time
 from collections.abc import Sequence
 from importlib import import_module
-from typing import Any
 
 from unicli import limits
 from unicli.adapter.steps import ON_A_PAGE, TEXTS, Step
+from unicli.hints import Any
 from unicli.pipeline.state import Run, State, blame
 from unicli.template.sizes import check_size
 from unicli.template.values import sample

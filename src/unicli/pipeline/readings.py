@@ -1,9 +1,9 @@
 """What a run found at each place that the adapter reads. The contract judges drift on these."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from unicli.errors import KeyPath, UnicliError
+from unicli.hints import Any
 from unicli.template.paths import ABSENT
 from unicli.tuples import NamedTuple
 from unicli.values.kinds import kind_of

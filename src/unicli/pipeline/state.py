@@ -6,12 +6,12 @@ from collections import Counter
 from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import count
-from typing import TYPE_CHECKING, Any, Literal
 
 from unicli.adapter.model import NOT_SECRET, Adapter
 from unicli.adapter.steps import Step, walk
 from unicli.errors import KeyPath, UnicliError
 from unicli.formats.cookies import Jar
+from unicli.hints import TYPE_CHECKING, Any, Literal
 from unicli.pipeline.readings import Reading, ReadingKey
 from unicli.storage.secrets import Secrets, placeholder
 from unicli.template.evaluate import Escape, Scope, tails_read

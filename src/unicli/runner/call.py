@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import Any, NamedTuple
 
 from unicli.adapter.model import Adapter
 from unicli.adapter.slips import slips
@@ -12,10 +11,12 @@ from unicli.catalog.quarantine import quarantine_of
 from unicli.contract.judge import Judgement
 from unicli.contract.memory import Memory
 from unicli.errors import InvalidInput, LimitExceeded, Quarantined, StorageError, UnicliError
+from unicli.hints import Any
 from unicli.runner.attempt import Attempt, attempt, new_run
 from unicli.runner.permissions import authorize
 from unicli.storage.secrets import PLACEHOLDER_PREFIX, Secrets
 from unicli.template.sizes import exhaustion_as_limit
+from unicli.tuples import NamedTuple
 from unicli.world.base import World
 from unicli.world.live import LiveWorld
 

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from itertools import chain
-from typing import Any
 
 from unicli.errors import ExpectationFailed
+from unicli.hints import Any
 from unicli.template.filters import FILTERS
 from unicli.template.paths import ABSENT, EACH, Path, absent_as_null, follow, follow_all
 from unicli.template.reads import Read

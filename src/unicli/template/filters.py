@@ -4,9 +4,9 @@ import math
 import re
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
-from typing import Any
 from urllib.parse import quote
 
+from unicli.hints import Any
 from unicli.template.paths import length_of
 from unicli.template.sizes import check_text
 from unicli.template.values import to_json, to_number, to_text, to_texts

@@ -3,7 +3,8 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
-from typing import Any, Final
+
+from unicli.hints import Any, Final
 
 Path = tuple[str | int, ...]
 

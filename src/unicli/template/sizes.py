@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import Any
 
 from unicli import limits
 from unicli.errors import LimitExceeded
+from unicli.hints import Any
 
 
 def check_size(size: int, limit: int, what: str) -> None:

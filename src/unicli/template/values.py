@@ -5,8 +5,8 @@ import math
 import re
 from collections.abc import Callable, Sequence
 from itertools import islice
-from typing import Any
 
+from unicli.hints import Any
 from unicli.template.paths import ABSENT
 
 _MANY_VALUES = 1000

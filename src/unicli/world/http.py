@@ -7,13 +7,13 @@ from collections.abc import Iterator
 from datetime import timedelta
 from io import BytesIO
 from pathlib import Path
-from typing import Any, Literal
 
 import wreq
 import wreq.blocking
 
 from unicli import limits
 from unicli.errors import ConfigError, InvalidInput, NetworkError, ResponseTooLarge
+from unicli.hints import Any, Literal
 from unicli.threads import stop_if_interrupted, within
 from unicli.world.addresses import NotConnected, UnknownHost, host_of, origin_of, vet
 from unicli.world.base import Call, Pairs, Reply

@@ -8,10 +8,10 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import lru_cache
 from itertools import chain, islice
-from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from unicli.formats.blocks import BLOCK_BYTES, translated_blocks
+from unicli.hints import Any
 from unicli.storage.secrets import CREDENTIAL, SENSITIVE, SETTING, Secrets
 from unicli.template.values import to_text
 from unicli.values.credentials import is_named_credential, is_plain, is_random, naming, tokens_in

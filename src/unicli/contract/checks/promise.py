@@ -2,11 +2,11 @@
 
 import json
 from collections.abc import Collection, Sequence
-from typing import Any
 
 from unicli.adapter.model import Adapter
 from unicli.contract.finding import Finding
 from unicli.errors import KeyPath
+from unicli.hints import Any
 from unicli.pipeline.readings import Reading
 from unicli.template.paths import ABSENT, follow_all
 from unicli.template.values import to_number, to_text

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from itertools import repeat
-from typing import Any
 
 from unicli import limits
 from unicli.adapter.arguments import DEFAULT_LIMIT
 from unicli.adapter.steps import Step, strings_in
 from unicli.errors import AdapterError, ContractDrift, ExpectationFailed, KeyPath, SelectorMiss
+from unicli.hints import Any
 from unicli.pipeline.refusals import refusal_in
 from unicli.pipeline.state import State
 from unicli.template.evaluate import Scope
