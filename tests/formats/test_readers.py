@@ -72,6 +72,7 @@ def test_long_json_reads_like_short_json(values):
             (text.encode("gbk"), "gbk"),
         ):
             assert repr(parse_json(content, "x", f"application/json; charset={charset}")) == short
+        assert parse_json(" 1e999", "x") is None
 
 
 def test_json_keeps_what_real_apis_send():

@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from unicli import limits
+from unicli.pipeline.steps import extract
 from unicli.template import evaluate, values
 from unicli.template.evaluate import Scope
 from unicli.template.paths import ABSENT
@@ -63,3 +64,17 @@ def test_a_response_too_long_for_memory_is_still_recorded_and_healed(cli, upstre
     run_id = cli("shop", "items", "--record").envelope["meta"]["run_id"]
     upstream.routes.clear()
     assert cli("runs", "replay", run_id).status == 0
+
+
+def test_a_heal_reads_each_column_of_a_page_once(cli, upstream):
+    cli.adapter(
+        "pipeline: [{fetch_text: $URL/items}, {extract: {from: li, fields: {name: b, size: i.size}}}]"
+    )
+    page = "".join("<li><b>{name}</b> <i class=size>{size} kg</i></li>".format(**one) for one in ITEMS)
+    upstream.routes["/items"] = page
+    rows = cli("shop", "items").data
+    upstream.routes["/items"] = page.replace("class=size", "class=weight")
+    with patch.object(extract, "read_column", wraps=extract.read_column) as read_column:
+        assert cli("heal", "shop", "items", "--promote").data["outcome"] == "healed"
+    assert read_column.call_count == 5  # two on each of the two pages, and the patched one
+    assert cli("shop", "items").data == rows

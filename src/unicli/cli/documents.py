@@ -17,8 +17,6 @@ _FLAT = {str, int, float, bool, type(None)}
 _PLAIN = bytes(code for code in range(32, 127) if chr(code) not in '"\\')
 #: From this many rows or characters on, jiter saves more time than its import takes.
 _MANY_ROWS, _LONG_JSON = 100, 20_000
-#: A float below 0.0001 as jiter spells it, which json does otherwise.
-_SMALL_FLOAT = r"(?m)(?<!\S)(-?(?:0\.0000|[0-9.]+e-)[0-9]+)(?=,?$)"
 _YAML_ROWS = "data:\n"
 
 
@@ -44,19 +42,21 @@ def _json_elements(rows: list[Any]) -> str:
 def _indented(value: Any, *, is_long: bool) -> str:
     if is_long:  # `indent` makes json fall back to Python, which is far slower
         import jiter
-        import stringzilla
 
         with suppress(ValueError, RecursionError):  # half a surrogate pair, or deep nesting
-            raw = jiter.to_json(value, indent=2)
-            has_small_floats = stringzilla.contains(raw, b"0.0000") or (
-                stringzilla.contains(raw, b"e-") and re.search(rb"-(?<=e-)[0-9](?:,?\n|$)", raw)
-            )
-            return re.sub(_SMALL_FLOAT, _respelled, raw.decode()) if has_small_floats else raw.decode()
+            return _with_small_floats_respelled(jiter.to_json(value, indent=2)).decode()
     return json.dumps(value, indent=2, ensure_ascii=False)
 
 
-def _respelled(number: re.Match[str]) -> str:
-    return repr(float(number[1]))
+def _with_small_floats_respelled(raw: bytes) -> bytes:
+    """jiter writes 1e-7 and 0.00001 where json writes 1e-07 and 1e-05. No text ends a line like that."""
+    from stringzilla import contains
+
+    if contains(raw, b"e-"):
+        raw = re.sub(rb"(?m)-(?<=e-)(?=\d,?$)", b"-0", raw)
+    if contains(raw, b"0.0000"):
+        raw = re.sub(rb"(?m)0\.0000(?<!\d0\.0000)\d+(?=,?$)", lambda one: b"%r" % float(one[0]), raw)
+    return raw
 
 
 def _yaml_elements(rows: list[Any]) -> str:

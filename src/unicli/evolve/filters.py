@@ -7,16 +7,12 @@ from urllib.parse import parse_qsl, urlsplit
 
 from unicli.adapter.steps import Step, walk
 from unicli.contract.checks.empties import remembered_pages
-from unicli.contract.checks.unclaimed import unclaimed
-from unicli.contract.empty_page import texts_in
 from unicli.contract.judge import Judgement
 from unicli.contract.memory import Memory
 from unicli.contract.profile import ENOUGH_ROWS
 from unicli.contract.veil import Veil
-from unicli.contract.veil_page import veil_page
 from unicli.errors import UnicliError
 from unicli.formats.bodies import parse_json
-from unicli.formats.extract import parse_page, select
 from unicli.pipeline.state import Run
 from unicli.runner.replay import replay_snapshot
 from unicli.template.values import to_text
@@ -28,6 +24,8 @@ def dropped_filters(baseline: Run, judgement: Judgement) -> Iterator[str]:
         was, now = old.config["from"], new.config["from"]
         if was == now or new.at not in judgement.seen.run.pages:
             continue
+        from unicli.contract.checks.unclaimed import unclaimed
+
         if (count := unclaimed(old, new, judgement.seen, judgement.baseline)) > 1:
             yield f"the page has {count} more rows with all the fields, which `{now}` does not take"
         if count := _let_in(old, new, baseline, judgement):
@@ -95,6 +93,10 @@ def _pages_read(run: Run) -> list[Step]:
 
 def _let_in(old: Step, new: Step, baseline: Run, judgement: Judgement) -> int:
     """How many of the new rows stood on the remembered page outside its rows, hidden or as headings."""
+    from unicli.contract.empty_page import texts_in
+    from unicli.contract.veil_page import veil_page
+    from unicli.formats.extract import parse_page, select
+
     seen, selector = judgement.seen, str(new.config["from"])
     if not judgement.baseline.same:
         return 0

@@ -11,7 +11,6 @@ from unicli.adapter.steps import Step, strings_in, walk
 from unicli.contract.judge import Judgement
 from unicli.evolve.columns import edited_columns
 from unicli.evolve.same_records import is_shown
-from unicli.formats.extract import Field
 from unicli.runner.attempt import Attempt
 from unicli.template.syntax import parse_template
 from unicli.values import vocabulary
@@ -93,6 +92,8 @@ def _qualifiers_added(step: Step, column: str, was: Any) -> set[str]:
 
 def _is_named_alike(step: Step, column: str, was: Any) -> bool:
     if not step.setting("cells"):
+        from unicli.formats.extract import Field
+
         if Field.from_config(was).parser != Field.from_config(step.columns[column]).parser:
             return False  # no name says whether the day or the month comes first
         old, new = _selector(was), _selector(step.columns[column])
@@ -135,6 +136,8 @@ def _is_the_rows_link(judgement: Judgement, column: str) -> bool:
 
 
 def _selector(written: Any) -> str:
+    from unicli.formats.extract import Field
+
     field = Field.from_config(written)
     return f"{field.sibling} {field.selector}".strip()
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
+from threading import Lock
 from typing import Any, NamedTuple
 
 from unicli.adapter.model import Adapter
@@ -29,6 +30,7 @@ from unicli.evolve.columns import edited_columns, is_judged, unfounded
 from unicli.evolve.filters import dropped_filters
 from unicli.evolve.moved_on import may_have_moved_on
 from unicli.evolve.pages import lost_pages
+from unicli.formats.reuse import reusing_reads
 from unicli.pipeline.execute import run_steps
 from unicli.pipeline.readings import Reading
 from unicli.pipeline.state import State
@@ -94,6 +96,7 @@ class Pair(NamedTuple):
         return self.baseline.was_unlucky or self.candidate.was_unlucky
 
 
+@reusing_reads()
 def run_cases(
     baseline: Adapter,
     candidate: Adapter,
@@ -105,6 +108,9 @@ def run_cases(
 ) -> list[Pair]:
     """Neither side writes memory. Reads share each response, and run side by side."""
     shared, is_read = SharedAnswers(), baseline.effect == "read"
+    is_shared = is_read and not baseline.uses_browser
+    runs: dict[object, tuple[Attempt, Attempt]] = {}
+    turns: dict[object, Lock] = {}
     done: list[Case] = []
 
     def run(adapter: Adapter, case: Case, reach: Reach | None, answers: SharedAnswers) -> Attempt:
@@ -127,36 +133,57 @@ def run_cases(
         started = new_run(adapter, case.args, world, reach=reach, seconds=seconds)
         return attempt(started, memory, control if has_control else None)
 
-    def run_pair(case: Case, answers: SharedAnswers = shared) -> Pair:
+    def run_baseline(case: Case, answers: SharedAnswers) -> Attempt:
         once = partial(run, baseline, case, None, answers)
-        # A candidate runs with its baseline's login, and never starts one.
-        old = logged_in(baseline, once, seconds) if case.exchanges is None else once()
-        new = run(candidate, case, scope.reach(old, candidate, allowed_origins, is_admitted=True), answers)
-        old_side, new_side = Side(old, _failures(old, case)), Side(new, _failures(new, case))
-        if new_side.passed:
-            new_side = _examined(case, old_side, new, memory)
-        if old_side.passed and new_side.passed:
-            old_side = Side(old, _settled_doubts(old, new, memory))
-        if progress and answers is shared:
+        return logged_in(baseline, once, seconds) if case.exchanges is None else once()
+
+    def run_candidate(case: Case, old: Attempt, answers: SharedAnswers) -> Attempt:
+        """It runs with its baseline's login, and never starts one."""
+        return run(candidate, case, scope.reach(old, candidate, allowed_origins, is_admitted=True), answers)
+
+    def run_case(case: Case) -> Pair:
+        """Live cases with the same arguments would get the same answers, so they share their runs."""
+        key = repr(case.args) if is_shared and case.exchanges is None else id(case)
+        with turns.setdefault(key, Lock()):
+            if key not in runs:
+                runs[key] = (old := run_baseline(case, shared)), run_candidate(case, old, shared)
+        pair = _compared(case, *runs[key], memory)
+        if progress:
             done.append(case)
             progress(len(done), len(cases))
-        return Pair(case, old_side, new_side)
+        return pair
 
-    pairs = side_by_side(run_pair, cases, CASES_AT_ONCE if is_read and not baseline.uses_browser else 1)
+    def run_again(case: Case, if_baseline_passes: bool = False) -> Pair | None:
+        old = run_baseline(case, answers := SharedAnswers())
+        if if_baseline_passes and _failures(old, case):
+            return None
+        return _compared(case, old, run_candidate(case, old, answers), memory)
+
+    pairs = side_by_side(run_case, cases, CASES_AT_ONCE if is_shared else 1)
     first = next((one for one in pairs if one.improved and one.case.exchanges is None), None)
     if first and is_read:
-        pairs[pairs.index(first)] = _on_second_thought(first, lambda case: run_pair(case, SharedAnswers()))
+        pairs[pairs.index(first)] = _on_second_thought(first, run_again)
     return [_with_arguments_heeded(pair, pairs) for pair in pairs]
 
 
-def _on_second_thought(pair: Pair, run_again: Callable[[Case], Pair]) -> Pair:
+def _compared(case: Case, old: Attempt, new: Attempt, memory: Memory) -> Pair:
+    old_side, new_side = Side(old, _failures(old, case)), Side(new, _failures(new, case))
+    if new_side.passed:
+        new_side = _examined(case, old_side, new, memory)
+    if old_side.passed and new_side.passed:
+        old_side = Side(old, _settled_doubts(old, new, memory))
+    return Pair(case, old_side, new_side)
+
+
+def _on_second_thought(pair: Pair, run_again: Callable[..., Pair | None]) -> Pair:
     """What only further requests can show. A browser or a program is not started again for it."""
     old, new = pair.baseline.outcome, pair.candidate.outcome
     if any(one.call.kind != "http" for one in new.run.world.exchanges):
         return pair
     looks = _FURTHER_LOOKS * (requests_of(old) == requests_of(new) and len(requests_of(new)) <= _FEW_REQUESTS)
     for _ in range(looks):
-        if (look := run_again(pair.case._replace(withheld=None))).regressed:
+        look = run_again(pair.case._replace(withheld=None), if_baseline_passes=True)
+        if look and look.regressed:
             return pair._replace(candidate=_objected(new, [ALTERNATING]), second_look=look)
     rows = [
         [step.config["from"] for step in walk(one.run.adapter.steps) if step.settings("fields")]
@@ -171,7 +198,7 @@ def _on_second_thought(pair: Pair, run_again: Callable[[Case], Pair]) -> Pair:
         nonsense = run_again(
             pair.case._replace(args={**pair.case.args, shown[0]: _NO_SUCH_WORD}, withheld=None)
         )
-        if len(nonsense.candidate.outcome.rows) == 1:
+        if nonsense and len(nonsense.candidate.outcome.rows) == 1:
             problem = "a search that finds nothing gives a row, which must be the page's way of saying so"
             return pair._replace(candidate=_objected(new, [problem]))
     return pair
@@ -252,10 +279,10 @@ def _examined(case: Case, baseline: Side, outcome: Attempt, memory: Memory) -> S
         edited = {
             column for _, column, _ in edited_columns(baseline.outcome.run.adapter, outcome.run.adapter)
         }
-        movable = set(may_have_moved_on(baseline.outcome.run.adapter, judgement))
+        movable = cache(lambda: set(may_have_moved_on(baseline.outcome.run.adapter, judgement)))
         for column, message, is_only_other in same_records.objections(judgement, edited):
             if not (column and is_judged(column, case.judges, outcome.rows)):
-                (disputes if is_only_other and column in movable else problems).append(message)
+                (disputes if is_only_other and column in movable() else problems).append(message)
         problems += dropped_filters(baseline.outcome.run, judgement)
         problems += lost_pages(baseline.outcome.run, judgement)
     if case.withheld and not problems:
@@ -282,5 +309,5 @@ def _in_withheld_rows(withheld: Withheld, outcome: Attempt, memory: Memory) -> l
     if shaping and shaping.setting("cells") and "vars" not in str(shaping.config):
         # Memory describes columns, and a field of upstream's may share a column's name but not its kind.
         with suppress(UnicliError):  # A `filter` may have kept such rows from the `map`.
-            unseen = run_steps([shaping], State(outcome.run, unseen))
+            unseen = run_steps([shaping], State(outcome.run).aside(unseen))
     return [f"in the withheld rows, {finding.message}" for finding in unmet_in(outcome.run, unseen, memory)]

@@ -15,6 +15,7 @@ _LONG_JSON = 512 * limits.KIB
 _NUMBER_SHAPES = bytes.maketrans(b"123456789E", b"000000000e")
 #: With fewer digits than this, and at most two in its exponent, a number is finite.
 _MANY_DIGITS = b"0" * 200
+_LARGE_EXPONENT = rb"e(?<=0e)\+?000+[\s,\]}]"
 _CHARSET = r"""(?i);\s*charset\s*=\s*["']?([\w.:-]+)"""
 _XML_ENCODING = r"""\s*<\?xml\s[^>]*?encoding\s*=\s*["']([\w.:-]+)"""
 _CHALLENGE = (
@@ -89,9 +90,9 @@ def _may_overflow(raw: bytes) -> bool:
 
     for shapes in translated_blocks(raw, _NUMBER_SHAPES, 2 * len(_MANY_DIGITS)):
         has_exponent = contains(shapes, b"0e000") or contains(shapes, b"0e+000")  # or a hash that looks so
-        if contains(shapes, _MANY_DIGITS) or (has_exponent and re.search(rb'e\+?000++(?![\w"-])', shapes)):
+        if contains(shapes, _MANY_DIGITS) or (has_exponent and re.search(_LARGE_EXPONENT, shapes)):
             return True
-    return False
+    return raw[-1:].isdigit()
 
 
 def check_markup(text: str) -> None:

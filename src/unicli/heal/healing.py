@@ -12,6 +12,7 @@ from unicli.evidence.repair import rerun
 from unicli.evolve import promotion
 from unicli.evolve.allowances import Allowances
 from unicli.evolve.trial import is_cheap_to_repeat
+from unicli.formats.reuse import reusing_reads
 from unicli.heal import report
 from unicli.heal.proposal import Proposal
 from unicli.heal.upstream import EndpointHints, Upstream
@@ -47,6 +48,7 @@ class HealOptions(NamedTuple):
     is_named: bool = True
 
 
+@reusing_reads()
 def heal(
     adapter: Adapter, args: Mapping[str, Any], options: Options, asked: HealOptions, memory: Memory
 ) -> Result:

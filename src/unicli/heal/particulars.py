@@ -5,7 +5,6 @@ from pathlib import PurePosixPath
 
 from unicli.adapter.steps import walk
 from unicli.heal.draft import Draft, Gap
-from unicli.heal.html.selectors import outcomes_in
 from unicli.heal.renames import mentions
 from unicli.template.paths import to_source
 from unicli.template.syntax import OPEN
@@ -39,8 +38,11 @@ def generalise(draft: Draft) -> None:
         draft.changes[number] = change = change._replace(after=_QUOTED.sub(templated, change.after))
         if name := argument_in(draft, change.after):
             draft.gaps.append(Gap(change.field, f"It spells this call's `{name}`, so others would fail."))
-        if change.field == "from" and (state := outcomes_in(change.after)) and not outcomes_in(change.before):
-            draft.gaps.append(Gap("from", f"Rows that are not `{min(state)}` would be left out."))
+        if change.field == "from":
+            from unicli.heal.html.selectors import outcomes_in
+
+            if (state := outcomes_in(change.after)) and not outcomes_in(change.before):
+                draft.gaps.append(Gap("from", f"Rows that are not `{min(state)}` would be left out."))
 
 
 def _texts(draft: Draft) -> dict[str, str]:

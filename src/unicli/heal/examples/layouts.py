@@ -9,7 +9,6 @@ from unicli.adapter.source import set_value
 from unicli.adapter.steps import Step, strings_in, walk
 from unicli.errors import KeyPath, UnicliError
 from unicli.evolve.session import site_defaults_of
-from unicli.formats.extract import Field
 from unicli.heal.examples.output import hole
 from unicli.template.paths import from_dotted, to_lenient_source
 from unicli.template.syntax import OPEN, parse_template
@@ -60,6 +59,8 @@ def _united(old: Step, new: Step) -> Iterator[tuple[KeyPath, Any]]:
 
 
 def _field(was: Any, now: Any) -> Any:
+    from unicli.formats.extract import Field
+
     old, new = Field.from_config(was), Field.from_config(now)
     if old[1:] != new[1:] or not (old.selector and new.selector):
         return None

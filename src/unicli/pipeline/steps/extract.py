@@ -18,6 +18,7 @@ from unicli.formats.extract import (
     select,
 )
 from unicli.formats.live_tree import with_shadow_roots
+from unicli.formats.reuse import read_once
 from unicli.formats.tables import headings_over
 from unicli.pipeline.readings import Reading
 from unicli.pipeline.state import State, blame
@@ -63,7 +64,7 @@ def rows_in(html: str, step: Step, state: State, reading_of: ReadingOf) -> list[
     for column, field in fields.items():
         at = step.place("fields", column, "selector")
         with blame(at):
-            columns[column] = read_column(rows, field)
+            columns[column] = read_once((html, container, field), partial(read_column, rows, field))
         if field.parser and rows:
             with blame(step.place("fields", column)):
                 parse = partial(
