@@ -1,6 +1,5 @@
 """Whatever the rows are, the judge gives a verdict, and what memory keeps of them reads back the same."""
 
-import json
 import math
 from pathlib import Path
 
@@ -8,7 +7,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from unicli.contract.norms import chance_of
-from unicli.contract.profile_file import VERSION, parse_profile, profile_record
+from unicli.contract.profile_file import parse_profile, profile_content
 from unicli.values.sketch import sketch_of
 
 TEXTS = st.text("0123456789.,-/:$€e T…a\u0663²", max_size=14) | st.text(max_size=8)
@@ -49,5 +48,4 @@ def test_any_history_is_judged_and_stored(cli, upstream, answers):
         assert outcome.code or (outcome.data == rows and cli("shop", "items").code is None)
     for path in Path(cli.home, "memory").glob("*/*/profile.json"):
         stored = path.read_bytes()
-        again = {"version": VERSION, **profile_record(parse_profile(path, stored))}
-        assert json.loads(json.dumps(again)) == json.loads(stored)
+        assert profile_content(parse_profile(path, stored)) == stored

@@ -78,3 +78,13 @@ def test_a_heal_reads_each_column_of_a_page_once(cli, upstream):
         assert cli("heal", "shop", "items", "--promote").data["outcome"] == "healed"
     assert read_column.call_count == 5  # two on each of the two pages, and the patched one
     assert cli("shop", "items").data == rows
+
+
+def test_a_long_list_that_is_much_as_it_was_needs_no_control(cli, upstream):
+    cli.adapter("args: {n: {type: int}}\npipeline: [{fetch: '$URL/items?n=${{ args.n }}'}]")
+    upstream.routes["/items"] = lambda asked: [{"name": f"item {n}"} for n in range(int(asked.query["n"]))]
+    for count in (3000, 200):
+        cli("shop", "items", "--n", count)
+    upstream.requests.clear()
+    assert cli("shop", "items", "--n", 200, "--record").status == 0
+    assert [one.query for one in upstream.requests] == [{"n": "200"}]

@@ -13,6 +13,7 @@ from unicli.contract.profile import ENOUGH_ROWS, RememberedCall
 from unicli.contract.sample import Sample
 
 _ABOUT_SIZE = ("lost", "no_rows", "emptied")
+_MANY_ROWS = 1000
 
 
 def controls(judgement: Judgement) -> Iterator[RememberedCall]:
@@ -26,8 +27,9 @@ def controls(judgement: Judgement) -> Iterator[RememberedCall]:
 
     def rank(case: RememberedCall) -> tuple[bool, ...]:
         cannot_tell = doubts_paging and all(pages < 2 for pages, _ in case.sample.loops.values())
+        is_costly = case.rows > max(now.rows, _MANY_ROWS)
         # Rows that these arguments have taken over from other ones are best checked against those.
-        return cannot_tell, not now.is_like(case.sample), case.doubted is not None
+        return cannot_tell, not now.is_like(case.sample), case.doubted is not None, is_costly
 
     for case in sorted(cases, key=rank):
         had_them = all(key not in case.tallies or case.tallies[key].present for key in doubted)

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from unicli import limits
 from unicli.contract.profile import Lesson, Profile, RememberedCall
-from unicli.contract.profile_file import VERSION, parse_profile, profile_record
+from unicli.contract.profile_file import parse_profile, profile_content
 from unicli.contract.snapshot import Snapshot, read_snapshot, write_snapshot
 from unicli.errors import StorageError
 from unicli.hints import Any
@@ -142,7 +142,7 @@ class Memory:
                 with suppress(OSError):
                     os.replace(newest, self.folder / "before-edit.snapshot")
             write_snapshot(newest, run, self.key if case.args is None else None)
-        content = write_record(self.folder / "profile.json", VERSION, profile_record(profile), durable=False)
+        write_atomic(self.folder / "profile.json", content := profile_content(profile), durable=False)
         _note_parsed(content, profile.copy())
         older = [path for path in self._snapshot_paths() if path != newest]
         for stale in older[0 if self._starts_over else limits.MEMORY_SNAPSHOTS - bool(newest) :]:
@@ -177,9 +177,7 @@ class Memory:
             yield self.profile
             with suppress(StorageError):
                 if not self.damage:
-                    write_record(
-                        self.folder / "profile.json", VERSION, profile_record(self.profile), durable=False
-                    )
+                    write_atomic(self.folder / "profile.json", profile_content(self.profile), durable=False)
 
     def start_over(self, waived: Iterable[str]) -> None:
         """Forget the old shape, once the next `remember` has written the new one."""
@@ -192,7 +190,7 @@ class Memory:
             if content := read_stored(self.folder / "profile.json"):
                 write_atomic(path, content)
             else:
-                write_record(path, VERSION, profile_record(Profile()))
+                write_atomic(path, profile_content(Profile()))
 
     def restore_copy(self, path: Path) -> None:
         with suppress(StorageError):  # a rollback matters more than the memory that goes with it

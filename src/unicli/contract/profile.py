@@ -102,6 +102,8 @@ class Profile:
         self.is_migrated = False
         #: Whether eval cases have taught it, and no run in this home. Such a profile is never stored.
         self.is_lent = False
+        #: By the key of a case: the case as it was last written, the file's readings then, and its JSON.
+        self.written: dict[str, tuple[RememberedCall, list[ReadingKey], str]] = {}
 
     def copy(self) -> "Profile":
         twin = Profile()

@@ -1,6 +1,8 @@
 """A profile as `profile.json` holds it. Every call reads one, so its many small parts are lists."""
 
+import json
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 
 from unicli.contract.norms import Norm, Range
@@ -40,32 +42,36 @@ def parse_profile(path: Path, content: bytes) -> Profile:
         raise damaged(path, "its counts are not what was stored") from None
 
 
-def profile_record(profile: Profile) -> dict[str, Any]:
-    """Readings are listed once, and named by their position."""
-    positions: dict[ReadingKey, int] = {}
-
-    def position(key: ReadingKey) -> int:
-        return positions.setdefault(key, len(positions))
+def profile_content(profile: Profile) -> bytes:
+    """Readings are listed once, and named by their position. A process spells no case out twice."""
+    parts = (part for case in profile.cases.values() for part in (case.tallies, case.headings))
+    readings = list(dict.fromkeys(chain(profile.tallies, profile.pending, *parts)))
+    positions = {key: position for position, key in enumerate(readings)}
 
     def tallies(by_key: Mapping[ReadingKey, Tally]) -> list[Any]:
-        return [(position(key), *tally[:4], sorted(tally.kinds)) for key, tally in by_key.items()]
+        return [(positions[key], *tally[:4], sorted(tally.kinds)) for key, tally in by_key.items()]
 
-    cases = {
-        key: case._asdict()
-        | {"tallies": tallies(case.tallies), "headings": [(position(k), v) for k, v in case.headings.items()]}
-        for key, case in profile.cases.items()
-    }
-    return {
+    def written(key: str, case: RememberedCall) -> tuple[RememberedCall, list[ReadingKey], str]:
+        if (known := profile.written.get(key)) and known[0] is case and known[1] == readings:
+            return known
+        headings = [(positions[name], heading) for name, heading in case.headings.items()]
+        record = case._asdict() | {"tallies": tallies(case.tallies), "headings": headings}
+        return case, readings, json.dumps({key: record})[1:-1]
+
+    profile.written = {key: written(key, case) for key, case in profile.cases.items()}
+    head = {
+        "version": VERSION,
         "tallies": tallies(profile.tallies),
         "pending": tallies(profile.pending),
         "norms": profile.norms,
         "recipes": profile.recipes,
-        "cases": cases,
         "lapses": profile.lapses,
         "recurring": profile.recurring,
         "waived": profile.waived,
-        "readings": list(positions),
+        "readings": readings,
     }
+    cases = ", ".join(text for *_, text in profile.written.values())
+    return f'{json.dumps(head)[:-1]}, "cases": {{{cases}}}}}'.encode()
 
 
 def _profile(record: Mapping[str, Any]) -> Profile:

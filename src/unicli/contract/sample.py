@@ -4,6 +4,7 @@ import os
 from _blake2 import blake2s  # hashlib would load OpenSSL, which takes 5% of a call
 from binascii import crc32
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 
 from unicli.adapter.model import Adapter
 from unicli.adapter.steps import walk
@@ -35,7 +36,7 @@ class SampledColumn(NamedTuple):
     @property
     def is_unique(self) -> bool:
         """Whether each cell has a value of its own. Among fifty, two often share a mark by chance."""
-        return 0 < self.sketch.distinct == self.sketch.cells or len(set(self.marks)) == len(self.marks)
+        return 0 < self.sketch.distinct == self.sketch.cells or len(_distinct(self.marks)) == len(self.marks)
 
 
 class Sample(NamedTuple):
@@ -73,28 +74,39 @@ class Sample(NamedTuple):
             self.rows != other.rows and self.setting.get("limit") == other.setting.get("limit")
         ):
             return False
-        columns = [(one, other.columns[name]) for name, one in self.columns.items() if name in other.columns]
-        alike = [own for own, others in columns if own.marks[:length] == others.marks[:length]]
-        if len(alike) == len(columns):
-            return bool(columns)
-        is_named = length > 2 and any(
+        alike, moved = [], 0
+        for name in filter(other.columns.__contains__, self.columns):
+            if (own := self.columns[name]).marks[:length] == other.columns[name].marks[:length]:
+                alike.append(own)
+            elif own.sketch.is_numeric:
+                moved += 1
+            else:
+                return False
+        if not moved:
+            return bool(alike)
+        return length > 2 and any(
             (own.is_unique or len(set(own.marks[:length])) == length) and not own.sketch.is_numeric
             for own in alike
         )
-        return is_named and all(own in alike or own.sketch.is_numeric for own, _ in columns)
 
     def is_like(self, other: "Sample") -> bool:
         """Whether most records are in both, going by a column that names each, or else by all."""
-        for name in self.columns.keys() & other.columns.keys():
-            (own, sketch, *_), others = self.columns[name], other.columns[name].marks
-            is_naming = self.columns[name].is_unique and len(own) > 3 and not sketch.is_numeric
-            if is_naming and 2 * len(set(own) & set(others)) > max(len(own), len(others)):
-                return True
+        for name, own in self.columns.items():
+            if name in other.columns and len(own.marks) > 3 and not own.sketch.is_numeric and own.is_unique:
+                others = other.columns[name].marks
+                if 2 * len(_distinct(own.marks) & _distinct(others)) > max(len(own.marks), len(others)):
+                    return True
         return self.has_records_of(other)
 
     def without_values(self) -> "Sample":
         columns = {name: SampledColumn(one.marks, one.sketch.coarse()) for name, one in self.columns.items()}
         return self._replace(columns=columns)
+
+
+@lru_cache(256)
+def _distinct(marks: str) -> frozenset[str]:
+    """A run is held against each remembered one."""
+    return frozenset(marks)
 
 
 def marks_of(texts: Iterable[str], key: bytes) -> str:

@@ -47,6 +47,8 @@ def _answering_another_call(seen: Observation, baseline: Baseline) -> Iterator[F
     if twin and then.rows:
         evidence = "these are the rows that other arguments gave, and they used to differ"
         yield ignored(seen, now.differing(twin), evidence, min(now.rows, then.rows) >= ENOUGH_ROWS)
+    elif 2 * len(baseline.comparison.pairs) > max(map(len, now.marks.values()), default=0):
+        return  # a list that is longer than its sample, and much as it was
     elif twin := twin or next(filter(now.is_like, others), None):
         yield ignored(seen, now.differing(twin), "other arguments gave such rows", False).quiet()
     elif then.rows and baseline.norm(LIST)["paired"].low >= bool(baseline.norm(LIST)["paired"].runs):
