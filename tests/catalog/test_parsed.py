@@ -47,7 +47,15 @@ def test_damage_changes_nothing(cli, write, damage):
     assert cli("shop", "items").data == rows
 
 
-def test_a_file_with_a_credential_is_not_copied(cli, write):
-    write("?api_key=7Qx9mZ2pLk41")
+@pytest.mark.parametrize(
+    "query",
+    [
+        "?api_key=7Qx9mZ2pLk41",
+        '"}\n  - if: "false"\n    then:\n      - fetch: {url: "http://localhost/?api_key=7Qx9mZ2pLk41',
+    ],
+    ids=["sent", "in a step that is not reached"],
+)
+def test_a_file_with_a_credential_is_not_copied(cli, write, query):
+    write(query)
     assert cli("shop", "items").status == 0
     assert kept(cli) == []

@@ -2,11 +2,9 @@ import os
 import sys
 from importlib.machinery import PathFinder, SourceFileLoader
 from importlib.util import module_from_spec
-from pathlib import Path
 
 import pytest
 
-import unicli
 from unicli.cli.bundles import Bundles
 
 
@@ -54,13 +52,6 @@ def test_a_module_is_as_python_would_load_it(folder, process, name):
     ours, usual = (loaded(one, folder, name) for one in (Bundles(str(folder), "call"), PathFinder))
     for attribute in ("VALUE", "__name__", "__package__", "__file__", "__path__"):
         assert getattr(ours, attribute, None) == getattr(usual, attribute, None)
-
-
-def test_a_package_may_import_on_use_but_no_module_of_ours_does(folder):
-    (folder / "package/__init__.py").write_text("def __getattr__(name): return name")
-    assert loaded(Bundles(str(folder), "call"), folder, "package").later == "later"
-    sources = Path(unicli.__file__).parent.rglob("*.py")
-    assert {one.name for one in sources if b"\ndef __getattr__" in one.read_bytes()} == {"__init__.py"}
 
 
 @pytest.mark.parametrize("name", ["json", "shlex"])

@@ -12,6 +12,8 @@ from unicli.errors import AdapterInvalid
 from unicli.hints import Any
 from unicli.storage import home
 from unicli.storage.caches import read_cache, write_cache
+from unicli.storage.secrets import Secrets
+from unicli.world.spotting import Spotter
 
 _VERSION = 1
 
@@ -22,8 +24,11 @@ def parsed_before(location: Location, source: str) -> Any:
 
 
 def keep_parsed(adapter: Adapter) -> None:
-    """Not after a private call, whose credential may stand in the file."""
-    if not adapter.location.is_python and parsed_before(adapter.location, adapter.source) is None:
+    """For a public call. A credential may still stand in the file, in a step that the call did not reach."""
+    if adapter.location.is_python or parsed_before(adapter.location, adapter.source) is not None:
+        return
+    Spotter(secrets := Secrets()).argument("adapter", adapter.document, is_secret=False)
+    if not secrets:
         from unicli.formats.yaml_text import parse_yaml
 
         written = parse_yaml(adapter.source, adapter.path, AdapterInvalid)

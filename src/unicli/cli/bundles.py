@@ -77,22 +77,8 @@ class Bundles:
         return code
 
 
-class _Module(types.ModuleType):
-    """Each `from … import` asks a module for `__path__`, and Python 3.11 words two errors if it has none.
-
-    That came to 3% of a call. An object's lookup words none. It ignores a module's own `__getattr__`, which
-    only our packages have.
-    """
-
-    __getattribute__ = object.__getattribute__
-
-
 class _Loader(SourceFileLoader):
     code: types.CodeType
-
-    def create_module(self, spec: ModuleSpec) -> types.ModuleType | None:
-        is_plain = spec.name.startswith("unicli.") and not spec.submodule_search_locations
-        return _Module(spec.name) if is_plain and sys.version_info < (3, 12) else None
 
     def exec_module(self, module: types.ModuleType) -> None:
         module.__file__ = self.path
