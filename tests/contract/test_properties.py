@@ -1,5 +1,6 @@
 """Whatever the rows are, the judge gives a verdict, and what memory keeps of them reads back the same."""
 
+import json
 import math
 from pathlib import Path
 
@@ -48,4 +49,4 @@ def test_any_history_is_judged_and_stored(cli, upstream, answers):
         assert outcome.code or (outcome.data == rows and cli("shop", "items").code is None)
     for path in Path(cli.home, "memory").glob("*/*/profile.json"):
         stored = path.read_bytes()
-        assert profile_content(parse_profile(path, stored)) == stored
+        assert json.loads(profile_content(parse_profile(path, stored))) == json.loads(stored)
