@@ -81,8 +81,8 @@ REPAIR_SECONDS = 90
 #: The `--timeout` of those commands. Past it: `invalid_input`.
 LONGEST_REPAIR_SECONDS = 300
 #: Requests with which `heal` looks for a moved endpoint or a renamed parameter. A path that nothing names
-#: takes up to 30 guesses, and each parameter about 8. Past it: it stops looking.
-PROBES = 60
+#: takes up to 30 guesses and 18 of the site's pages, and each parameter about 8. Past it: it stops looking.
+PROBES = 100
 #: The pause between those requests.
 PROBE_PAUSE_SECONDS = 0.2
 #: Rounds that `heal` gives an agent or a model. Past it: it stops as `out_of_rounds`.

@@ -170,12 +170,12 @@ def test_no_program_gets_the_key(cli, model, heal, tmp_path):
 
 
 def test_look_ups_are_probes(broken, model, heal, upstream, elsewhere):
-    upstream.routes["/docs"] = {"note": "parts are stored backwards", "api_key": "hush-hush"}
-    asked = ["/docs", f"{elsewhere.url}/", "/account/delete", "/search?q=solaris", "/one-too-many"]
+    upstream.routes["/manual"] = {"note": "parts are stored backwards", "api_key": "hush-hush"}
+    asked = ["/manual", f"{elsewhere.url}/", "/account/delete", "/search?q=solaris", "/one-too-many"]
     model.says("\n".join(f"GET {one}" for one in asked), lambda _: upstream.requests.clear() or "No.", FIX)
     data = heal().data
     assert (data["outcome"], data["agent"]["look_ups"]) == ("healed", limits.MODEL_LOOK_UPS)
-    assert [one["url"] for one in data["probes"] if one["source"] == "model"] == [f"{upstream.url}/docs"]
+    assert [one["url"] for one in data["probes"] if one["source"] == "model"] == [f"{upstream.url}/manual"]
     assert "stored backwards" in model.heard and "hush" not in model.heard and "of solaris" not in model.heard
     assert elsewhere.requests == []
 

@@ -48,6 +48,8 @@ class Draft:
         self.withheld: Withheld | None = None
         #: Whether any row was in fact kept from a matcher.
         self.has_withheld = False
+        #: Whether to question a request that seems sound, since another draft has failed without doing so.
+        self.suspects_requests = False
         self.changes: list[Change] = []
         self.gaps: list[Gap] = []
         self._inserted: list[int] = []

@@ -15,8 +15,22 @@ def propose(upstream: Upstream, good_run: GoodRun) -> Draft:
     draft = _run_strategies(Draft(upstream, good_run, withhold=not upstream.has_other_calls))
     if draft.gaps and draft.has_withheld:
         whole = _run_strategies(Draft(upstream, good_run, withhold=False))
-        return whole if len(whole.gaps) < len(draft.gaps) else draft
-    return draft
+        draft = whole if len(whole.gaps) < len(draft.gaps) else draft
+    return _with_another_request(draft) or draft
+
+
+def _with_another_request(failed: Draft) -> Draft | None:
+    """That a request gives the wrong records may show only once its rows and fields have been tried."""
+    requests = [step for step in walk(failed.baseline.steps) if step.spec.effect == "requests"]
+
+    def asks_otherwise(draft: Draft) -> bool:
+        return any(draft.current(step).config != step.config for step in requests)
+
+    if not (requests and failed.latest().error) or failed.baseline.uses_browser or asks_otherwise(failed):
+        return None
+    draft = Draft(failed.upstream, failed.good_run, withhold=failed.withhold)
+    draft.suspects_requests = True
+    return draft if asks_otherwise(_run_strategies(draft)) and not draft.latest().error else None
 
 
 def _run_strategies(draft: Draft) -> Draft:

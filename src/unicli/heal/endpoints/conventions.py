@@ -26,7 +26,8 @@ _DIRECTED = re.compile(r"(?is)(-?)(.+?)(?:[ :,._|](asc|desc)(?:ending)?)?")
 def renamed(name: str, written: Any, known: Sequence[str]) -> Iterator[Named]:
     """`known` are names that upstream has used: in an error, a document or its records."""
     role = role_of(name)
-    names = [one for one in known if role_of(one) == role and role in NAMES] + closest(name, known)[:4]
+    names = [one for one in known if role_of(one) == role and role in NAMES]
+    names += [one for one in closest(name, known) if role not in NAMES or role_of(one) not in NAMES][:4]
     bare = name.lstrip("_$")
     names += [bare, *NAMES.get(role, ()), *respellings(name), f"_{bare}"]
     if role not in NAMES:
@@ -57,6 +58,13 @@ def _as_reference(name: str) -> Iterator[str]:
             yield from (one, f"{one}s")
 
 
+def in_a_body(name: str, written: Any) -> Iterator[Named]:
+    """A member of a JSON body that has become a list, or has moved into an object."""
+    if not isinstance(written, list):
+        yield from ({one: [written]} for one in (name, other_number(name)))
+    yield from ({one: {name: written}} for one in ("filter", "filters", "where", "query", "options"))
+
+
 def searches_in(fields: Sequence[str], written: Any) -> Iterator[Named]:
     """A search of everything that has become a search of one field."""
     for operator in _OPERATORS[0]:
@@ -81,6 +89,8 @@ def revalued(name: str, written: Any, known: Sequence[str], offered: Sequence[st
         values += respellings(written)[:3] if re.fullmatch(r"[A-Za-z][\w-]*", written) else []
         values += offered[:6] if role_of(name) == "order" else []
         yield from ({name: one} for one in dict.fromkeys(values) if one != written)
+    elif isinstance(written, str) and re.fullmatch(r"\$\{\{\s*args\.\w+\s*}}", written):
+        yield from ({name: f"{written[:-2].rstrip()} | {case}case }}}}"} for case in ("upper", "lower"))
     flag = {"true": 1, "false": 0, "1": "true", "0": "false"}.get(to_text(written))
     yield from [{name: flag}] * (flag is not None and role_of(name) not in NAMES)
 

@@ -85,8 +85,15 @@ class Examples:
         held = Counter((key, to_text(one)) for key, one in fields_in(self.then) if type(one) in (str, bool))
         sizes = Counter(key for key, _ in fields_in(self.then))
         constant = {value for (key, value), times in held.items() if times == sizes[key] > 1}
+        texts = {key: value for (key, value), times in held.items() if times == sizes[key]}
+        #: By their field, the values that all records shared.
+        self.constants = {} if veil else texts
         sent = {name: slot.value for name, slot in slots.items()}
-        sent |= {one.source: one.value for one in request.bindings if one.part == "path"}
+        sent |= {
+            one.source: one.value
+            for one in request.bindings
+            if one.value not in sent.values() or one.part == "path"
+        }
         shown = {name: veil.text(value) if veil else value for name, value in sent.items()}
         #: The parameters that are filters, since every record had their value.
         self.filters = {
@@ -106,7 +113,7 @@ class Examples:
         steps = [a < b for a, b in pairwise(one for one in places if type(one) is int)]
         order = sum(steps) / len(steps) if steps and self._is_sorted else float(likeness.recall > 0)
         if isinstance(self.then, str) or now is None:
-            return Fit(likeness, order)
+            return Fit(likeness, order, likeness.cells)
         old = values_in(self.then)
         lost = lost_fields(self.read, self.then, now) if likeness.content != [] else []
         unmet = [name for name, value in self.filters.items() if self._is_unmet(name, value, answer)]

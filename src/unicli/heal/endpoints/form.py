@@ -23,8 +23,11 @@ class Form(NamedTuple):
     @classmethod
     def of(cls, request: StepRequest) -> "Form":
         path = without_dot_segments(_root(request)[1] + request.path)
-        segments = tuple(re.findall(r"/((?:\$\{\{.*?\}\}|[^/])*)", path))
-        return cls(request, request.step.method, segments, _parameters(request))
+        return cls(request, request.step.method, cls.split(path), _parameters(request))
+
+    @staticmethod
+    def split(path: str) -> tuple[str, ...]:
+        return tuple(re.findall(r"/((?:\$\{\{.*?\}\}|[^/])*)", path))
 
     @property
     def holder(self) -> KeyPath:

@@ -1,24 +1,22 @@
 """Where upstream says that an endpoint has gone."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 from urllib.parse import urljoin, urlsplit
 
 from unicli import limits
-from unicli.errors import UnicliError
 from unicli.formats.links import links
+from unicli.heal.endpoints.addresses import ASSET, in_prose, refresh_in
 from unicli.pipeline.requests import REDIRECTS
 from unicli.values.words import standard_words
 from unicli.world.base import Pairs, Reply
 from unicli.world.tape import Exchange
 
 _VERSION = re.compile(r"(?<=/)([vV]|(?<=/api/))(\d{1,2})(?:\.\d{1,2})?(?=/|$)")
-_ADDRESS = re.compile(r"(?:https?://[\w.:\[\]-]+|(?<![\w<./-]))/(?!/)[\w{:<][\w./{}:%~@+?=&-]{0,300}")
-_ASSET = re.compile(r"\.(css|js|png|jpe?g|gif|svg|ico|woff2?|dtd)$")
 _MOST_FROM_A_BODY = 3
-_MOST_SCRIPTS = 2
+_SAY_NOTHING = {"api", "htm", "html", "json", "php"}
 
 
 class Lead(NamedTuple):
@@ -34,10 +32,10 @@ class Lead(NamedTuple):
     reply: Reply | None = None
     #: The credentials that the request carried in its headers.
     secrets: Sequence[str] = ()
-
-    @property
-    def is_a_guess(self) -> bool:
-        return self.source in ("guess", "site")
+    #: Whether we put it together, so that only its answer speaks for it.
+    is_a_guess: bool = False
+    #: What upstream says that it takes: names, each with a value if one is given.
+    parameters: Pairs = ()
 
 
 def from_server(exchanges: Sequence[Exchange], url: str) -> Iterator[Lead]:
@@ -46,6 +44,8 @@ def from_server(exchanges: Sequence[Exchange], url: str) -> Iterator[Lead]:
     for target, reply in reversed(answered):
         if reply.status in REDIRECTS:
             yield from joined("redirect", target, reply.header("location"))
+        elif address := refresh_in(reply):
+            yield from joined("redirect", target, address)
     for target, reply in answered:
         for address in links(reply.headers, "successor-version", "latest-version"):
             yield from joined("link", target, address)
@@ -71,20 +71,8 @@ def joined(source: str, url: str, address: str) -> Iterator[Lead]:
         yield Lead(source, new._replace(netloc=new.netloc.rpartition("@")[2], fragment="").geturl())
 
 
-def from_site(url: str, get: Callable[[str], Reply]) -> Iterator[str]:
-    """The addresses in the site's front page and in its own scripts. A bundle's own code tends to be last."""
-    with suppress(UnicliError, ValueError):
-        page = get(root := urljoin(url, "/"))
-        yield from named_in(page, limits.MIB)
-        sources = re.findall(r"""<script\b[^<>]{0,300}?\bsrc=["']([^"'<>]+)""", page.body.decode("latin-1"))
-        scripts = [one for one in (urljoin(root, source) for source in sources) if one.startswith(root)]
-        for script in scripts[::-1][:_MOST_SCRIPTS]:
-            yield from named_in(get(script), 4 * limits.MIB)
-
-
-def named_in(reply: Reply, length: int = 16 * limits.KIB) -> list[str]:
-    text = reply.body[:length].decode("utf-8", "replace").replace("\\/", "/")
-    return list(dict.fromkeys(found.rstrip(".:?") for found in _ADDRESS.findall(text)))
+def named_in(reply: Reply) -> list[str]:
+    return in_prose(reply.body[: 16 * limits.KIB].decode("utf-8", "replace"))
 
 
 def _promising(addresses: Sequence[str], url: str, reply: Reply) -> list[str]:
@@ -95,7 +83,7 @@ def _promising(addresses: Sequence[str], url: str, reply: Reply) -> list[str]:
 
     def promise(address: str) -> int:
         path = re.sub(r"^https?://[^/]*|\?.*", "", address)
-        if _ASSET.search(path) or address.partition("?")[0] in (old, url.partition("?")[0]):
+        if ASSET.search(path) or address.partition("?")[0] in (old, url.partition("?")[0]):
             return 0
         return 2 * len(own & path_words(path)) + bool(_VERSION.search(path)) + is_a_notice
 
@@ -103,5 +91,5 @@ def _promising(addresses: Sequence[str], url: str, reply: Reply) -> list[str]:
 
 
 def path_words(path: str) -> set[str]:
-    found = {word for segment in path.split("/") for word in standard_words(segment)}
-    return {word.removesuffix("s") for word in found if len(word) > 2 and not word.isdigit()} - {"api"}
+    found = {word for segment in re.split("[/ ]", path) for word in standard_words(segment)}
+    return {word.removesuffix("s") for word in found - _SAY_NOTHING if len(word) > 2 and not word.isdigit()}

@@ -1,5 +1,6 @@
 """How well a response carries what a request used to give."""
 
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
 from unicli.adapter.steps import Step, walk
@@ -28,6 +29,8 @@ class Likeness(NamedTuple):
     #: Equal for two responses with the same records in the same order, whatever their timestamps.
     #: None if it has no rows, and no empty list in their place.
     content: object = None
+    #: Of a page: how many of the remembered cells stand in it, from 0 to 1.
+    cells: float = 0
 
     @property
     def has_the_shape(self) -> bool:
@@ -60,6 +63,15 @@ def _of_the_first_request(draft: Draft, request: Step, then: Any) -> Any:
     return then
 
 
+def _place_in(text: str, values: Collection[str]) -> int:
+    """Of a record, or -1. A short value, such as a number, stands in many a page by chance."""
+    places = {one: text.find(one) for one in values}
+    weights = {one: min(len(one), 24) for one in values}
+    found = [one for one in values if places[one] >= 0]
+    is_there = 4 * sum(weights[one] for one in found) > sum(weights.values())
+    return places[max(found, key=lambda one: (len(one), one))] if is_there else -1
+
+
 class GoodResponse:
     """What the step after a request read in the last good run."""
 
@@ -69,7 +81,7 @@ class GoodResponse:
         self._path: Path = ()
         self._reads: list[Path] = []
         if isinstance(self.then, str):
-            rows = self._cells()
+            rows = self._cells(self.then)
         else:
             self._path = self._rows_path()
             rows = as_rows(follow(self.then, self._path))
@@ -78,6 +90,8 @@ class GoodResponse:
             if "into" in request.config:
                 self._reads = [one[1:] for one in self._reads if one[1:] and one[0] == request.config["into"]]
         self.count = len(rows)
+        #: The key that the rows stood under, if any.
+        self.member = str(self._path[0]) if self._path else ""
         keys = RowKeys(map(distinctive_values, rows[:_ROWS]), len).row_of
         #: Values that only one record had. Shared ones, such as a category, would be in any answer.
         self._own = [{key for key in keys if keys[key] == row} for row in range(min(_ROWS, len(rows)))]
@@ -124,16 +138,22 @@ class GoodResponse:
         page = parse_page(now)
         text = "".join((page.select_one("body") or page).text.split()).lower()
         wanted = self._own[: self._draft.rows_seen(len(self._own))]
-        found = [max((text.find(one) for one in own), default=-1) for own in wanted]
+        found = [_place_in(text, own) for own in wanted]
         recall = sum(place >= 0 for place in found) / max(len(wanted), 1)
         order = [position for place, position in sorted(zip(found, range(_ROWS), strict=False)) if place >= 0]
-        return Likeness(recall, recall, self.count, 1, order)
+        cells = sum(one in text for own in wanted for one in own) / max(sum(map(len, wanted)), 1)
+        if recall < 0.5 and self.count > 1 and len(rows := self._cells(now)) > 1:
+            # A list whose every field can still be read has the shape, whatever its records are.
+            filled = [any(column) for column in zip(*rows, strict=True)]
+            if len(filled) > 1 and all(filled):
+                return Likeness(1, recall, self.count, 1, order or rows, cells)
+        return Likeness(recall, recall, self.count, 1, order, cells)
 
-    def _cells(self) -> list[Any]:
+    def _cells(self, html: str) -> list[Any]:
         from unicli.formats.extract import Field, parse_page, read_column, select
 
         container = str(self.reader.config["from"])
-        rows = [] if OPEN in container else select(parse_page(self.then), container)
+        rows = [] if OPEN in container else select(parse_page(html), container)
         fields = (Field.from_config(one) for one in self.reader.config["fields"].values())
         columns = [read_column(rows, Field(one.selector, sibling=one.sibling)) for one in fields]
         return [list(cells) for cells in zip(*columns, strict=True)]

@@ -8,10 +8,12 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice, product
 from typing import Any, NamedTuple
+from urllib.parse import unquote, urlsplit
 
 from unicli.errors import KeyPath, LimitExceeded
 from unicli.heal.credentials import is_credential_name
 from unicli.heal.endpoints import conventions
+from unicli.heal.endpoints.addresses import addresses_in, is_harmless
 from unicli.heal.endpoints.conventions import Named
 from unicli.heal.endpoints.fit import Examples, Fit
 from unicli.heal.endpoints.form import Form
@@ -23,7 +25,7 @@ from unicli.heal.upstream import another_word
 from unicli.template.values import to_text
 
 _NAMES_AT_ONCE = 24
-_BATCHES = 8
+_BATCHES = 12
 _REFUSALS = 7
 _ROUNDS = 4
 #: A smaller gain in `Fit.score` may be luck.
@@ -62,8 +64,8 @@ def asks_for_the_same_records(old: Form, new: Form) -> bool:
 class ParameterSearch:
     def __init__(self, examples: Examples, ask: Callable[[Form, Varied | None], Answer]) -> None:
         self._examples, self._ask = examples, ask
-        #: Names from a document of upstream's.
-        self.documented: list[str] = []
+        #: What upstream says that it takes: names, each with a value if one is given.
+        self.documented: list[tuple[str, str]] = []
         self._refusals = 0
 
     def improved(self, tried: Tried) -> Tried:
@@ -136,9 +138,9 @@ class ParameterSearch:
                     yield from halved(batch[len(batch) // 2 :])
 
         if tried.answer.error:
-            batches = [[one] for one in choices[:3]] + _batches(choices[3:])[: _BATCHES - 3]
+            batches = [[one] for one in choices[:3]] + _batches(choices[3:], own)[: _BATCHES - 3]
         else:
-            batches = _batches(choices)[:_BATCHES]
+            batches = _batches(choices, own)[:_BATCHES]
             if choices and swap.old and not varied:
                 # With no page named, the first comes. If that is the right one, `heeded` goes on from there.
                 bare = sent([]).answer
@@ -168,6 +170,11 @@ class ParameterSearch:
                 yield self._order(tried)
             yield Swap([at], self._choices(tried, at))
             yield from [Swap([at], [{}])] * (role_of(name) in _OF_FIELDS)
+            if not is_templated(written):
+                most = re.findall(r"\b[1-9]\d{1,4}\b", tried.answer.refusal) * (role_of(name) == "size")
+                fewer = [{name: int(one)} for one in most if one not in (str(written), "400", "422")]
+                doubt = f"Upstream refuses `{name}` as it was, and the request may mean something else now."
+                yield Swap([at], [*fewer[:2], {}], doubt)
         if re.search(r"(?i)required|missing|must|invalid value", tried.answer.refusal):
             for at in (
                 one for one in parameters if one not in blamed and not is_credential_name(str(one[-1]))
@@ -175,6 +182,8 @@ class ParameterSearch:
                 alike = [one for one in wanted if role_of(one) == role_of(str(at[-1]))]
                 free = [one for one in wanted if is_filter(one)] * is_filter(str(at[-1]))
                 yield Swap([at], [{name: parameters[at]} for name in (alike or free)[:3]])
+            needed = [one for name in wanted for one in self._offers(name) if name in one]
+            yield Swap([], needed, "Upstream asks for one more parameter, whose value is from its examples.")
             sizes = [one for one in wanted if role_of(one) == "size"][:1]
             yield Swap([], [{name: size} for name in sizes for size in (1000, 100)])
 
@@ -224,12 +233,22 @@ class ParameterSearch:
     def _old_keys(self) -> list[str]:
         return keys_in(self._examples.then)
 
+    @property
+    def _names(self) -> list[str]:
+        return list(dict.fromkeys(name for name, _ in self.documented if is_harmless(name, "")))
+
+    def _offers(self, name: str) -> list[Named]:
+        """The documented names and values that could stand in for a fixed parameter."""
+        pairs = [(key, value) for key, value in self.documented if value and is_harmless(key, value)]
+        alike = [{key: value} for key, value in pairs if role_of(key) == role_of(name)]
+        return (alike + [{key: value} for key, value in pairs if is_filter(key) and is_filter(name)])[:24]
+
     def _kept(self, tried: Tried) -> list[str]:
         return [one for one in keys_in(tried.answer.data) if one in self._examples.read]
 
     def _known(self, tried: Tried) -> list[str]:
         fields = [one for one in keys_in(tried.answer.data) if one.isidentifier()]
-        return [*offered_in(tried.answer.refusal), *self.documented, *fields]
+        return [*offered_in(tried.answer.refusal), *self._names, *fields]
 
     def _choices(self, tried: Tried, at: KeyPath) -> Iterator[Named]:
         parameters, known = tried.form.parameters, self._known(tried)
@@ -239,7 +258,7 @@ class ParameterSearch:
         yield from ({one: written} for one in holders)
         renames = list(conventions.renamed(name, written, known))
         yield from renames
-        yield from ({one: written} for one in self.documented if is_filter(one) and is_filter(name))
+        yield from ({one: written} for one in self._names if is_filter(one) and is_filter(name))
         if role in ("page", "offset") and is_templated(written):
             from_zero = self._examples.counts_from_zero
             if not (from_zero and self._has_a_page_zero(tried.form, at)):
@@ -247,6 +266,14 @@ class ParameterSearch:
         elif role == "size" and roles.keys().isdisjoint(_PAGING):  # A size may count only beside a page.
             yield from ({**one, "_" * next(iter(one)).startswith("_") + "page": 1} for one in renames)
         yield from conventions.revalued(name, written, known, offered_in(tried.answer.refusal))
+        if not is_templated(written) and role not in (*_PAGING, "size"):
+            yield from self._offers(name)
+        if at[0] == "body":
+            yield from conventions.in_a_body(name, written)
+        for one in tried.form.request.bindings:  # A condition in a language of upstream's may be plain now.
+            if one.is_in(to_text(written)) and to_text(written) != one.plain:
+                for key in sorted(filter(str.isidentifier, self._examples.holders(one.source, tried.answer))):
+                    yield from ({key: one.plain}, {f"filter[{key}]": one.plain})
 
     def _has_a_page_zero(self, form: Form, at: KeyPath) -> bool:
         """If so, records that are now a page further on were only pushed there by newer ones."""
@@ -274,6 +301,15 @@ class ParameterSearch:
         return Swap([at], conventions.searches_in(fields, tried.form.parameters[at]), doubt)
 
 
+def parameters_linked(answer: Answer) -> list[tuple[str, str]]:
+    """Those of the links and forms with which an answer leads to its own path, such as to its next page."""
+    for call, reply, _ in answer.exchanges[-1:]:
+        path = unquote(urlsplit(call.target).path)
+        own = [one for one in addresses_in(call.target, reply) if one.path == path] if reply else []
+        return list(dict.fromkeys(pair for one in own for pair in one.parameters))
+    return []
+
+
 def _blamed(tried: Tried) -> list[KeyPath]:
     """In the order in which the refusal names them."""
     found = {at: mentions(tried.answer.refusal, str(at[-1])) for at in tried.form.parameters}
@@ -286,16 +322,17 @@ def _trace(answer: Answer) -> object:
     return answer.likeness.content, answer.likeness.rows, set(keys_in(answer.data)), bool(answer.error)
 
 
-def _batches(choices: Iterable[Named]) -> list[list[Named]]:
-    """Choices that do not contradict each other go together."""
+def _batches(choices: Iterable[Named], old: Iterable[str]) -> list[list[Named]]:
+    """Choices that do not contradict each other go together. Leaving out an `old` name is a choice too."""
     batches: list[tuple[Named, list[Named]]] = []
     for choice in choices:
+        said = dict.fromkeys(old) | choice
         for merged, batch in batches:
-            agrees = all(merged.get(name, one) == one for name, one in choice.items())
-            if agrees and len(merged | choice) <= _NAMES_AT_ONCE:
-                merged |= choice
+            agrees = all(merged.get(name, one) == one for name, one in said.items())
+            if agrees and len(merged | said) <= _NAMES_AT_ONCE:
+                merged |= said
                 batch += [choice] * (choice not in batch)
                 break
         else:
-            batches.append((dict(choice), [choice]))
+            batches.append((said, [choice]))
     return [batch for _, batch in batches]

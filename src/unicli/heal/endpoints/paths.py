@@ -1,7 +1,7 @@
 """The ways in which a path changes, each with a cost that grows as it gets less usual."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from unicli.adapter.steps import SAFE_METHODS
 from unicli.heal.endpoints.form import Form
@@ -15,7 +15,8 @@ _RECASING = re.compile(r"\s*\|\s*(lower|upper)case\b|\??\.to(Lower|Upper)Case\(\
 _STAGES = ("preview", "beta", "alpha", "experimental", "unstable", "legacy", "internal", "labs")
 #: Segments that say nothing of which records are meant, with the cost of adding each.
 _FILLERS = {"api": 1, "v1": 2, "v2": 2, "data": 2.5, "rest": 3.5, "public": 4, "json": 4.5, "ajax": 5}
-_VERBS = ("search", "list", "query", "all", "find", "filter", "get", "index")
+VERBS = ("search", "list", "query", "all", "find", "filter", "get", "index")
+EXTENSION = re.compile(r"\.(json|xml|php|aspx?|do|html?)$")
 _DEAREST = 4.5
 
 
@@ -32,20 +33,25 @@ def other_paths(form: Form) -> list[Form]:
                 costs[twice] = cost
     costs.pop(form.segments, None)
     ranked = [(cost, form._replace(segments=one)) for one, cost in costs.items() if len(set(one)) == len(one)]
-    return _harmless(form, [one for _, one in sorted([*_moves(form), *ranked], key=lambda pair: pair[0])])
+    return harmless(form, [one for _, one in sorted([*_moves(form), *ranked], key=lambda pair: pair[0])])
 
 
-def _harmless(form: Form, others: list[Form]) -> list[Form]:
+def harmless(form: Form, others: list[Form]) -> list[Form]:
     """A POST that searches at `/books/search` would add a book at `/books`."""
-    endings = {*form.segments[-1:], "search", "query", "list"}
-    return [one for one in others if form.method in SAFE_METHODS or endings.intersection(one.segments[-1:])]
+
+    def is_the_same_call(other: Form) -> bool:
+        has_every_word = _words(form.segments) <= _words(other.segments)
+        has_every_word = has_every_word and other.segments[-1:] == form.segments[-1:]
+        return has_every_word or bool({"search", "query", "list"}.intersection(other.segments[-1:]))
+
+    return [one for one in others if form.method in SAFE_METHODS or is_the_same_call(one)]
 
 
 def _edits(path: Segments) -> Iterator[tuple[float, Segments]]:
     def put(position: int, *new: str, over: int = 1) -> Segments:
         return (*path[:position], *new, *path[position + over :])
 
-    named, versions = _resource(path), [n for n in range(len(path)) if _is_version(path, n)]
+    named, versions = resource(path), [n for n in range(len(path)) if _is_version(path, n)]
     for n, segment in enumerate(path):
         if n in versions and (version := _VERSION.fullmatch(segment)):
             letter, major, minor, stage = version.groups("")
@@ -59,8 +65,8 @@ def _edits(path: Segments) -> Iterator[tuple[float, Segments]]:
         elif segment in _STAGES or segment in _FILLERS:
             yield 0.5 if segment in _STAGES else 2.5, put(n)
             yield from [(3, put(n, "api"))] * ("api" not in path)
-        elif segment in _VERBS:
-            yield from ((1 + rank / 2, put(n, verb)) for rank, verb in enumerate(_VERBS[:4]))
+        elif segment in VERBS:
+            yield from ((1 + rank / 2, put(n, verb)) for rank, verb in enumerate(VERBS[:4]))
             yield 2, put(n)
         elif re.fullmatch(r"[A-Za-z][\w-]+", segment):
             distance = 0 if n == named else 1.5
@@ -80,11 +86,11 @@ def _edits(path: Segments) -> Iterator[tuple[float, Segments]]:
 def _endings(path: Segments) -> Iterator[tuple[float, Segments]]:
     if path and (last := path[-1]):
         yield 3, (*path, "")
-        bare = re.sub(r"\.(json|php|aspx?|do|html?)$", "", last)
+        bare = EXTENSION.sub("", last)
         yield 1.5 if last.endswith(".json") else 3.5, (*path[:-1], bare if bare != last else f"{last}.json")
         yield from [(2, (*path[:-1], bare, ""))] * last.endswith(".html")
-        if _resource(path) == len(path) - 1:
-            yield from ((3 + rank / 2, (*path, verb)) for rank, verb in enumerate(_VERBS[:2]))
+        if resource(path) == len(path) - 1:
+            yield from ((3 + rank / 2, (*path, verb)) for rank, verb in enumerate(VERBS[:2]))
     elif path:
         yield 1.5, path[:-1]
 
@@ -107,15 +113,38 @@ def keeps_its_meaning(old: Form, new: Form) -> bool:
     return names(old.segments) == names(new.segments)
 
 
+def ends_alike(old: Form, new: Form) -> bool:
+    """Whether the last segments that name anything have the same words."""
+
+    def name(path: Segments) -> set[str]:
+        fixed = (re.sub(r"\$\{\{.*\}\}", "", EXTENSION.sub("", one)) for one in reversed(path))
+        named = (path_words(one) for one in fixed if not (is_filler(one) or one in ("index", "list")))
+        return next(filter(None, named), set())
+
+    return name(old.segments) == name(new.segments)
+
+
+def has_new_names(old: Form, new: Form) -> bool:
+    return bool(_words(new.segments) - _words(old.segments))
+
+
+def _words(path: Segments) -> set[str]:
+    return path_words(re.sub(r"\$\{\{.*?\}\}", " ", "/".join(one for one in path if not is_filler(one))))
+
+
+def is_filler(segment: str) -> bool:
+    return segment in (*_STAGES, *_FILLERS) or bool(_VERSION.fullmatch(segment))
+
+
 def _is_version(path: Segments, n: int) -> bool:
     """A bare number elsewhere is an id."""
     is_marked = path[n][:1] in ("v", "V") or "." in path[n] or (n > 0 and path[n - 1] in _FILLERS)
     return is_marked and bool(_VERSION.fullmatch(path[n]))
 
 
-def _resource(path: Segments) -> int:
+def resource(path: Segments) -> int:
     """The position of the last segment that names what is asked for."""
-    nouns = (n for n, one in enumerate(path) if one[:1].isalpha() and one not in _VERBS)
+    nouns = (n for n, one in enumerate(path) if one[:1].isalpha() and one not in VERBS)
     return max((n for n in nouns if not _is_version(path, n)), default=0)
 
 
@@ -134,23 +163,11 @@ def _moves(form: Form) -> Iterator[tuple[float, Form]]:
     for at, written in form.parameters.items():
         name = str(at[-1])
         if is_templated(written) and role_of(name) not in ("size", "page", "offset", "order", "direction"):
-            rest, n = form.edited([at], {}), _resource(path)
+            rest, n = form.edited([at], {}), resource(path)
             yield 2.2 if role_of(name) == "id" else 3.8, rest._replace(segments=(*path, written))
-            if role_of(name) != "term" and (owner := re.sub(r"(?i)[_-]?(id|name)$", "", name)):
+            if (
+                role_of(name) != "term"
+                and name.isidentifier()
+                and (owner := re.sub(r"(?i)[_-]?(id|name)$", "", name))
+            ):
                 yield 3.2, rest._replace(segments=(*path[:n], other_number(owner), written, *path[n:]))
-
-
-def paths_like(form: Form, addresses: Iterable[str]) -> list[Form]:
-    """From the addresses in a page or a script: those that name the resource, then those that may hold it."""
-    path, n = form.segments, _resource(form.segments)
-    own, found = path_words("".join(path[n : n + 1])), {}
-    for address in addresses:
-        new = tuple(re.sub(r"^https?://[^/]*|\?.*", "", address).strip("/").split("/"))
-        if not own or not all(re.fullmatch(r"[\w.-]{1,19}", one) for one in new):
-            continue
-        if naming := [position for position, one in enumerate(new) if own <= path_words(one)]:
-            found[(*new[: naming[-1] + 1], *path[n + 1 :])] = 0
-        elif "." not in new[-1] and (new[-1] in _FILLERS or _is_version(new, len(new) - 1)):
-            found.setdefault((*new, *path[n:]), 1)
-    ranked = sorted(found, key=found.__getitem__)
-    return _harmless(form, [form._replace(segments=one) for one in ranked if one != path])

@@ -27,7 +27,7 @@ from unicli.template.syntax import OPEN, literal
 from unicli.template.values import to_json, to_text
 from unicli.world.addresses import origin_of
 
-_PLACEHOLDER = re.compile(r"\{(\??)([\w.%-]+)\}")
+_PLACEHOLDER = re.compile(r"\{(\??)([\w.%$\[\]:-]+)\}")
 #: The names, and the folders, under which a long random text is a query's id or a build's, and no secret.
 _PUBLIC_IDS = re.compile(r"(?i)sha256_?hash|(query|doc|document|operation)_?(id|hash)|graphql|gql|data")
 _SHORT = 2
