@@ -8,12 +8,15 @@ from unicli.built_ins import BUILT_IN
 from unicli.cli.bundles import Bundles
 
 _LONG_RUNNING = ("mcp", "check", "evolve", "eval")
+#: At Python's 700, those spend a tenth of their time on walking what they hold.
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 def main() -> None:
     # A call is short and makes few cycles, so collecting them and tearing down would be time lost.
     if not any(word in _LONG_RUNNING for word in sys.argv):
         gc.disable()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     command = sys.argv[1] if sys.argv[1:] and sys.argv[1] in BUILT_IN else "call"
     sys.meta_path.insert(0, bundles := Bundles(os.path.dirname(__file__), command))
     from unicli.cli.stand_ins import import_standard_modules

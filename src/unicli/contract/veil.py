@@ -6,6 +6,7 @@ stay digits. Equal values stay equal, so `heal` can veil today's response too an
 
 import hashlib
 import re
+from functools import lru_cache
 from typing import Any
 
 #: Longer lists and objects are cut to this many members.
@@ -17,6 +18,7 @@ _WORDS = r"[^\W\d_]{1,40}+(?:[ _:-]{1,2}[^\W\d_]{1,40}+){0,5}"
 _FIELD_NAME = re.compile(rf"[@#$_]*{_WORDS}(?:_?\d{{1,3}}(?:_?{_WORDS})?|_)?")
 
 
+@lru_cache(1024)
 def is_field_name(key: str) -> bool:
     """Whether veiling leaves this key as it is. A veiled key never passes."""
     return _FIELD_NAME.fullmatch(key) is not None

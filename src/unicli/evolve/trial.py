@@ -111,6 +111,7 @@ def run_cases(
     is_shared = is_read and not baseline.uses_browser
     runs: dict[object, tuple[Attempt, Attempt]] = {}
     turns: dict[object, Lock] = {}
+    controls: dict[object, Attempt] = {}
     done: list[Case] = []
 
     def run(adapter: Adapter, case: Case, reach: Reach | None, answers: SharedAnswers) -> Attempt:
@@ -123,10 +124,11 @@ def run_cases(
             world = ReplayWorld(case.exchanges, Secrets())
 
         def control(args: Mapping[str, Any]) -> Judgement | UnicliError | None:
-            outcome = attempt(
-                new_run(adapter, args, SharingWorld(LiveWorld(), answers), seconds=seconds), memory
-            )
-            return outcome.judgement or outcome.error
+            """Most cases ask for the same one."""
+            if (key := (answers, repr(args))) not in controls:
+                world = SharingWorld(LiveWorld(), answers)
+                controls[key] = attempt(new_run(adapter, args, world, seconds=seconds), memory)
+            return controls[key].judgement or controls[key].error
 
         # The baseline must fail as a call does, though it may take a control to show that.
         has_control = adapter is baseline and is_read and case.exchanges is None and not adapter.uses_browser

@@ -10,6 +10,8 @@
 | a function | a text of which it holds true |
 """
 
+from itertools import count, cycle, repeat
+
 from unicli.hints import Any
 
 ABSENT = ...
@@ -18,6 +20,8 @@ NUMBER = (int, float)
 
 def misfit(value: Any, shape: Any) -> list[str | int] | None:
     """The key path of the first part that does not fit, or None if all do."""
+    if type(value) is shape or (type(shape) is tuple and type(value) in shape):
+        return None
     if isinstance(shape, tuple):
         return None if any(misfit(value, one) is None for one in shape) else []
     if not isinstance(shape, list | dict):
@@ -25,11 +29,12 @@ def misfit(value: Any, shape: Any) -> list[str | int] | None:
     if not isinstance(value, dict if isinstance(shape, dict) else list):
         return []
     parts: Any
-    if isinstance(shape, dict) and isinstance(value, dict):
-        members = dict.fromkeys(value, shape[str]) if str in shape else shape
-        parts = ((key, value.get(key, ABSENT), one) for key, one in members.items())
+    if isinstance(shape, dict) and isinstance(value, dict) and str in shape:
+        parts = zip(value, value.values(), repeat(shape[str]))
+    elif isinstance(shape, dict) and isinstance(value, dict):
+        parts = ((key, value.get(key, ABSENT), one) for key, one in shape.items())
     elif len(shape) in (1, len(value)):
-        parts = ((position, one, shape[position % len(shape)]) for position, one in enumerate(value))
+        parts = zip(count(), value, cycle(shape))
     else:
         return []
     for key, part, expected in parts:
