@@ -360,6 +360,20 @@ def test_a_table_whose_headings_show_that_a_column_has_moved(cli, upstream, befo
     assert outcome.code == ("contract_drift" if drifts else None)
 
 
+@pytest.mark.parametrize("line", ["<tr><th>{}<td>{}", "<tr><td>{}<td>{}"])
+@pytest.mark.parametrize(("labels", "drifts"), [("Size Name", True), ("Name Bytes", False)])
+def test_a_value_read_by_position_that_now_follows_another_label(cli, upstream, line, labels, drifts):
+    cli.adapter("""
+        pipeline:
+          - fetch_text: $URL/
+          - extract: {from: body, fields: {size: "tr:nth-child(2) > :last-child"}}
+    """)
+    for each in ("Name Size", labels):
+        upstream.routes["/"] = "<table>" + "".join(line.format(one, f"the {one}") for one in each.split())
+        outcome = cli("shop", "items")
+    assert outcome.code == ("contract_drift" if drifts else None)
+
+
 @pytest.mark.parametrize("title", ["Untitled", "${{ item.author.name }}"])
 def test_repair_does_not_verify_a_column_that_is_merely_filled(shop, cli, title):
     shop()

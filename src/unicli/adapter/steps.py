@@ -117,7 +117,7 @@ STEPS: dict[str, StepSpec] = {
         rule=Rule("rpm", lambda c: 1 <= c["rpm"] <= 60_000, "`rpm` must be from 1 to 60000"),
     ),
     "select": StepSpec(
-        "rows.select", "none", "whole", "part", ["rows.repair_select"],
+        "rows.select", "none", "whole", "part", ["rows.repair_select", "selections.repair_computed"],
         {"path": "path!"}, "path",
     ),
     "map": StepSpec(
@@ -141,7 +141,7 @@ STEPS: dict[str, StepSpec] = {
         {"count": "template!"}, "count", holds_data=True,
     ),
     "to_entries": StepSpec(
-        "rows.to_entries", "none", "whole", "any", [],
+        "rows.to_entries", "none", "whole", "any", ["selections.repair_entries"],
         {"key_name": "text", "value_name": "text"},
     ),
     "set": StepSpec(

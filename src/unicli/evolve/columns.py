@@ -18,6 +18,8 @@ from unicli.template.paths import Path, field_paths, follow_all, to_source
 from unicli.template.syntax import parse_template
 from unicli.template.tokens import tokens
 from unicli.template.values import to_texts
+from unicli.values.vocabulary import FORMER
+from unicli.values.words import standard_words
 
 _COMPARED_ROWS = 10
 _WAYS_INTO_A_PAGE = ("document", "window", "globalThis", "fetch", "XMLHttpRequest")
@@ -94,10 +96,31 @@ def unfounded(baseline: Attempt, candidate: Attempt, memory: Memory) -> list[str
             problems.append(f"`{column}` is the same whatever the response says")
         elif problem := _takes_the_wrong_field(candidate, step, column, rows, memory):
             problems.append(problem)
+    problems += _displaced_columns(candidate)
     then = candidate.judgement.baseline.same
     if then and then.rows > 2 and _selects_one_element(baseline.run.adapter, candidate):
         problems.append(f"`select` now picks one element, where there was a list of {then.rows}")
     return problems
+
+
+def _displaced_columns(outcome: Attempt) -> Iterator[str]:
+    """A path that still finds something may have a new meaning, while another field has the old one."""
+    assert outcome.judgement
+    baseline, steps = outcome.judgement.baseline, outcome.run.adapter.steps
+    step = next((one for one in reversed(steps) if not one.keeps_rows), None)
+    if not (step and step.setting("cells")) or any(
+        one.spec.gives != "head" for one in steps[step.index + 1 :]
+    ):
+        return
+    pairs = [(old, new) for old, new in baseline.comparison.pairs if new < _COMPARED_ROWS]
+    items = [_items(outcome, step)[new] for _, new in pairs]
+    for column in baseline.comparison.shared:
+        moved, held = baseline.moved(column), "".join(baseline.sample.marks[column][old] for old, _ in pairs)
+        if moved.changed == moved.pairs and len(set(held)) > 1 and not baseline.norm(column)["changed"].high:
+            for path in filter(None, field_paths(items[0])):
+                is_former = not FORMER.isdisjoint(standard_words(str(path)))
+                if not is_former and marks_of(to_texts(follow_all(items, path)), baseline.memory.key) == held:
+                    yield f"what `{column}` held is now at {to_source('item', path)}, unlike its cells"
 
 
 def is_judged(column: str, judges: Sequence[Judge], rows: Sequence[Any]) -> bool:

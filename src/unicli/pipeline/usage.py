@@ -7,7 +7,7 @@ _COMPLAINT = (
     rf"(?i)(?:unknown|unrecogni[sz]ed|unexpected|invalid|illegal|unsupported|no such|bad) (?:\w+ )?{_THING}"
     rf"|{_THING}\b.{{0,80}}(?:not (?:defined|recogni[sz]ed|supported)|no longer|removed|renamed|replaced)"
     r"|is not an? \S+ command|invalid value|wasn't expected|(?:been|was) (?:removed|renamed|replaced)"
-    r"|(?:missing|requires a) (?:sub-?)?command|arguments are required"
+    r"|(?:missing|requires a) (?:sub-?)?command|arguments are required|usage error|unknown syntax"
 )
 _WANTED = (
     r"(?i)\b(?:use|using|pass|specify|add|try|with|provide|set)(?: the)? [`'\"]?"

@@ -289,3 +289,57 @@ def test_a_link_keeps_its_new_letter_case(cli, upstream):
     heal(room, page(lambda row: card(row).replace("item", "entry")), old, [step])
     links = [row["link"] for row in room.rows()]
     assert [one.lower() for one in links] == [row["link"] for row in room.wanted] != links
+
+
+def test_the_heading_that_names_one_of_two_like_tables_has_gained_a_wrapper(room):
+    def render(heading):
+        def page_of(rows):
+            goods = "".join(f"<tr><td>{row['name']}<td>{row['id']}" for row in rows)
+            staff = "".join(f"<tr><td>{one}<td>{n}" for n, one in enumerate(("Night porter", "Day porter")))
+            tables = ((heading.format(name), one) for name, one in (("goods", goods), ("staff", staff)))
+            return "".join(f"{above}<table class=plain>{one}</table>" for above, one in tables)
+
+        return page_of
+
+    heading = '<h2 id="{0}">The {0}</h2>'
+    steps = ["extract: {from: '#goods + table tr', fields: {name: td, id: 'td:nth-child(2)'}}"]
+    heal(room, render(f"<div>{heading}<a href=/new>Add</a></div>"), render(heading), steps)
+    assert room.is_repaired()
+
+
+def test_a_pair_of_siblings_that_has_become_one_aside(room):
+    steps = ["extract: {from: dt, fields: {state: b, name: {sibling: dd}}}"]
+    old = page("<dt><b>{state}</b></dt><dd>{name}</dd>", "<dl>{}</dl>")
+    heal(room, page('<aside class="note"><b>{state}</b><p>{name}</p></aside>', "{}"), old, steps)
+    assert room.is_repaired()
+
+
+def test_a_records_list_is_known_by_the_members_that_stay(room):
+    def render(member):
+        return lambda rows: f"<main><h1>Stock</h1>{''.join(member.format(**row) for row in rows)}</main>"
+
+    steps = ["extract: {from: main, fields: {title: h1, names: {selector: code.name, multiple: true}}}"]
+    new = '<div class="sig"><span class="owner">{last}</span><span class="ident">{name}</span></div>'
+    heal(room, render(new), render('<p><i>{last}</i><code class="name">{name}</code></p>'), steps)
+    assert room.is_repaired()
+
+
+def test_numbers_that_now_stand_in_one_sentence(room):
+    def render(sentence):
+        return lambda rows: f'<div id="sum"><p>{sentence.format(rows[0]["weight"], rows[0]["id"])}</p></div>'
+
+    fields = "{low: {selector: b, type: number}, high: {selector: u, type: number}}"
+    old = render("Showing <i>1</i> to <b>{}</b> of <u>{}</u>")
+    heal(room, render("Showing 1 to {} of {}"), old, [f"extract: {{from: '#sum', fields: {fields}}}"])
+    assert room.is_repaired()
+
+
+def test_a_number_that_has_moved_on_now_follows_a_label_with_its_old_name(room):
+    def card(row):
+        lines = (("Name:", row["name"]), ("Shelf:", row["id"] % 7), ("Weight:", f"{row['weight'] * 3 + 1} g"))
+        return "<li><table>" + "".join(f"<tr><th>{one}<td>{value}" for one, value in lines) + "</table></li>"
+
+    old = '<li><b>{name}</b><span class="weight">Weighs {weight}</span></li>'
+    steps = ["extract: {from: li, fields: {name: b, grams: {selector: .weight, type: number}}}"]
+    heal(room, page(card), page(old), steps)
+    assert [row["grams"] for row in room.rows()] == [row["grams"] * 3 + 1 for row in room.wanted]

@@ -10,5 +10,5 @@ def check(seen: Observation, baseline: Baseline) -> Iterator[Finding]:
     for reading in (one for one in seen.reads if one.heading):
         case = baseline.same or next(reversed(baseline.profile.cases.values()), None)
         if case and reading.heading != case.headings.get(reading.key) in reading.headings:
-            what = "now stands under another heading of the table"
+            what = "now stands by another heading, and its own has moved"
             yield finding_about(reading, "displaced", what, "the column that it read")

@@ -97,6 +97,9 @@ def confirmed(
         standing = _standing(path, answers[path], now, path in refused)
         if standing.state == "lost" and len(search.pairs) > 4 and len(arrived) <= len(examples):
             standing = standing._replace(sources=[*standing.sources, *arrived])
+        elif standing.state == "kept" and (usurper := _usurper(path, column, search, standing, arrived)):
+            corrected[path] = usurper
+            continue
         elif standing.state != "kept" and (opposite := _opposite(path, column, search, standing, arrived)):
             corrected[path] = moved(opposite)
             continue
@@ -137,6 +140,23 @@ def _entry(
                 lookup = transforms.inline(f"the entry named {name}", "[].concat(", found)
                 return moved(Found((listed[:-2],), lookup, hits, records))
     return None
+
+
+def _usurper(
+    path: Path, column: Examples, search: Search[Path], standing: Standing[Path], arrived: Sequence[Path]
+) -> Moved | None:
+    """The path has other values for all the records, and a new field has all those that it had."""
+    hits, records = search.agreement(column, standing.values)
+    if hits or len({column.cells[old] for old, _ in search.pairs}) < 2:
+        return None
+    found = [
+        one
+        for one in arrived
+        if not _is_former(path, one) and search.agreement(column, search.sources[one]) == (records, records)
+    ]
+    caveat = f"{shown(path)} is still there, so the new field may only show what it held before."
+    guess = transforms.inline("as it is", "", "")._replace(caveat=caveat)
+    return moved(Found((found[0],), guess, records, records)) if len(found) == 1 else None
 
 
 def _opposite(

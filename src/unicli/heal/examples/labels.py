@@ -18,12 +18,19 @@ class Token(NamedTuple):
     form: str
     #: The innermost element that holds it.
     node: Node
+    #: Which of the page's runs of text it is in, and where in that.
+    start: tuple[int, int]
 
 
 def _tokens(page: Page, box: Node) -> list[Token]:
     owners = {run: node for node in page.within(box) for run in range(node.first_run, node.end_run)}
     return [
-        Token(found[0], "%" if found["percent"] else "number" if found["number"] else "", owners[run])
+        Token(
+            found[0],
+            "%" if found["percent"] else "number" if found["number"] else "",
+            owners[run],
+            (run, found.start()),
+        )
         for run in sorted(owners)
         for found in _TOKEN.finditer(page.runs[run])
     ]
@@ -77,8 +84,9 @@ def beside_its_label(
             peers = [one for one in today if one.form == own.form]
             if name.node is node and is_label(name.text) and len(peers) == len(alike):
                 mine = peers[rank]
-                before = today[: next(position for position, one in enumerate(today) if one is mine)]
-                found.setdefault(mine.text, (mine.node, sum(mine.node.holds(one.node) for one in before)))
+                own_numbers = [one for one in _tokens(new, mine.node) if one.form]
+                position = next(n for n, one in enumerate(own_numbers) if one.start == mine.start)
+                found.setdefault(mine.text, (mine.node, position))
     return next(iter(found.values())) if len(found) == 1 else None
 
 

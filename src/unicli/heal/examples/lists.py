@@ -11,6 +11,8 @@ from unicli.template.paths import EACH, Path, to_lenient_source, to_source
 
 #: In a path, each member of an object whose keys are values, such as the names of files.
 VALUES = "{*}"
+#: At the end of a path, the members of an object as rows, each with its `key` and its `value`.
+ENTRIES = "{entries}"
 _DEEPEST, _MOST_LISTS = 12, 40
 
 
@@ -21,6 +23,8 @@ class Listing(NamedTuple):
     inherited: dict[str, str]
 
     def source(self, root: str) -> str:
+        if self.path[-1:] == (ENTRIES,):
+            return entries_of(to_source(root, self.path[:-1]))
         split = next((n for n, key in enumerate(self.path) if key in (EACH, VALUES)), None)
         if split is None:
             return to_source(root, self.path)
@@ -33,8 +37,15 @@ class Listing(NamedTuple):
         return f"{groups}.flatMap({group} => {rows})"
 
 
+def entries_of(source: str) -> str:
+    return f"Object.entries({source}).map(([key, value]) => ({{ key, value }}))"
+
+
 def _lists(node: Any, path: Path, is_value: Callable[[str], object], is_private: bool) -> Iterator[Listing]:
     groups: list[tuple[str | None, Any]] = []
+    is_uniform = isinstance(node, dict) and len(node) > 2 and len({*map(type, node.values())}) == 1
+    if is_uniform and EACH not in path and VALUES not in path:
+        yield Listing((*path, ENTRIES), [{"key": key, "value": one} for key, one in node.items()], {})
     if isinstance(node, dict) and all(is_value(key) or not is_field_name(key) for key in node):
         groups = [*node.items()]
     elif isinstance(node, dict) and len(path) < _DEEPEST:

@@ -16,11 +16,13 @@ from unicli.heal.examples.labels import beside_its_label, form_of, heading_over,
 from unicli.heal.examples.search import Examples, Found, Search
 from unicli.heal.html import selectors
 from unicli.heal.html.field_selector import placed_selector, selector_for
+from unicli.heal.html.page import names
 from unicli.heal.html.page.row_group import RARE, RowGroup
 from unicli.heal.html.page.selection import Selection
 from unicli.heal.html.page.tree import Node, Page
 from unicli.heal.html.results import Confirmed, NoMatch, Relocation
 from unicli.template.values import to_text
+from unicli.values.equality import bits_in, overlap
 from unicli.values.vocabulary import FORMER
 
 MOST_ROWS = 100
@@ -29,6 +31,7 @@ _LONGEST_TEXT, _TRIED = 1000, 6
 _BY_POSITION = "Only its position selects it, and one record cannot show that this is the same for all."
 _BY_ORDER = "No record and no name is as it was, so only the order of its row speaks for it."
 _HAD_A_TWIN = "The page showed this value twice, and one record cannot show that both places mean the same."
+_HAS_A_RIVAL = "Another list on the page has nearly as many of the remembered values."
 _REWORDED = "Its label is worded in another way, and may count something else."
 _OLD_LINK = "It holds the remembered link, but one record cannot show that the link has not moved on."
 
@@ -116,10 +119,14 @@ class CellsByExample:
             search = search or self._search(standings)
             column, standing = self._examples.get(name), standings[name]
             change = next(self._by_value(name, search, standing), None) if column and search.pairs else None
-            if change := self._by_label(name, standing) or change or self._by_heading(name, standing, search):
+            change = self._by_label(name, standing) or change or self._by_heading(name, standing, search)
+            if change := change or self._by_name(name, standing, search):
                 found = found.confirming(name, change)
             elif column and standing.state != "lost" and (why := search.objection(column, standing.values)):
                 found = found._replace(unresolved=found.unresolved | {name: NoMatch(why)})
+        for name in [name for name in found.unresolved if self._fields[name].multiple and self._rows]:
+            if change := self._by_members(name):
+                found = found.confirming(name, change)
         if search and not search.pairs and found.container and 2 * len(found.unresolved) > len(self._fields):
             for name in found.unresolved:
                 if change := self._by_order(name, search):
@@ -280,6 +287,42 @@ class CellsByExample:
         ]
         if widest and (pointed := self._pointed(name, field, widest[0])):
             return Confirmed(pointed, 0.67, "It is the only value of its form under the same heading.")
+        return None
+
+    def _by_name(self, name: str, standing: Standing[Place], search: Search[Place]) -> Confirmed | None:
+        """Numbers that have all moved on, and now follow a label that says what their class or column did."""
+        field, was = self._fields[name], Selection.of(self._pages.old, self._old_rows, self._fields[name])
+        if standing.state != "lost" or field.type != "number" or field.pattern or not was.nodes:
+            return None
+        known = names.words(name) | was.words
+        found = {
+            new.places: new
+            for new in (place.selection for place in search.sources)
+            if not new.attribute and new.is_labelled and frozenset() < names.words(new.label) <= known
+            if new.coverage >= was.coverage / 2 and all("9" in form_of(one) for one in new.values)
+        }
+        pointed = self._pointed(name, field, found.popitem()[1]) if len(found) == 1 else None
+        return Confirmed(pointed, 0, "It is the only number whose label has its name.") if pointed else None
+
+    def _by_members(self, name: str) -> Confirmed | None:
+        """A list of values gains and loses some, and is known by those that stay."""
+        field, (old, shown, *_) = self._fields[name], self._pages
+        was = set(Selection.of(old, self._old_rows, field).values)
+        group = RowGroup(shown, [shown.nodes[row.index] for row in self._rows])
+        ranked = sorted(
+            ((overlap(was, set(one.values)), one) for one in group.columns(multiple=True, least=0)),
+            key=lambda pair: (-pair[0], pair[1].repetition, pair[1].nodes[0].marginal),
+        )
+        if not ranked or ranked[0][0] < 0.5 or sum(map(bits_in, was & set(ranked[0][1].values))) < 24:
+            return None
+        best = ranked[0][1]
+        has_rival = any(share > 0.8 * ranked[0][0] and one.values != best.values for share, one in ranked)
+        for _, selection in (pair for pair in ranked if pair[1].values == best.values):
+            if (selector := selector_for(selection, group.rows, field, name)) is not None:
+                evidence = f"It holds {len(was & set(best.values))} of the {len(was)} remembered values."
+                return Confirmed(
+                    selection.as_field(field, selector), 0, evidence, caveat=_HAS_A_RIVAL * has_rival
+                )
         return None
 
     def _by_order(self, name: str, search: Search[Place]) -> Confirmed | None:

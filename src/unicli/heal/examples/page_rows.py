@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import islice, takewhile
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import filterfalse, islice, takewhile
 from math import log
 from statistics import fmean
 from typing import NamedTuple
@@ -38,7 +39,7 @@ class RowsByExample:
     def __init__(
         self, old: RowGroup, container: str, fields: Mapping[str, Field], shown: Page, real: Page
     ) -> None:
-        self._old, self._page, self._real = old, shown, real
+        self._old, self._page, self._real, self._container = old, shown, real, container
         self._filters = _FILTER.findall(container.rpartition(",")[2])
         self._words = names.words(_FILTER.sub("", container))
         telling = [one for one in fields.values() if not _is_a_category(old, one)] or fields.values()
@@ -64,7 +65,7 @@ class RowsByExample:
     def checked(self, proposed: str | None) -> SelectorChange | NoMatch | None:
         """Rows that hold more of the records than `proposed` does, or that selector with its filter."""
         own = self._group(self._page.select(proposed)) if proposed else _Group((), (), 0)
-        for group in islice(filter(self._are_whole_records, self._ranked()), _FINALISTS):
+        for group in islice(filter(self._are_whole_records, self._ranked), _FINALISTS):
             if len(group.known) <= len(own.known) and group.values <= 1.5 * own.values:
                 break
             if self._is_the_list(group) and (selector := self._selector(group)):
@@ -75,9 +76,71 @@ class RowsByExample:
             return self._filtered(selector, own, proposed)
         return self._filtered(proposed, own, proposed) if proposed else None
 
+    @property
+    def most_records(self) -> int:
+        """How many of the remembered records one list on the page has."""
+        return len(self._ranked[0].known) if self._ranked else 0
+
+    def alternatives(self) -> Iterator[SelectorChange]:
+        """What else could be the rows: the old selector with a small change, then any list of the records."""
+        for mended in selectors.mended(self._container):
+            if 2 * len(known := self._group(self._page.select(mended)).known) > self.most_records > 0:
+                evidence = f"It is the old one with a small change, and has {len(known)} of its records."
+                yield SelectorChange(mended, 0, evidence)
+        for group in filterfalse(self._stood_beside, self._ranked[: 3 * _FINALISTS]):
+            if selector := self._selector(group):
+                if not self._filters:
+                    yield SelectorChange(selector, 0, self._evidence(group))
+                change = self._filtered(selector, group, None)
+                yield from [change] if isinstance(change, SelectorChange) else self._by_state(selector, group)
+
+    def _evidence(self, group: _Group) -> str:
+        return f"Its elements hold {len(group.known)} of the {len(self._old.rows)} remembered records."
+
+    def _by_state(self, selector: str, group: _Group) -> Iterator[SelectorChange]:
+        """Filters that some remembered records no longer pass, as when the rows are those that are open."""
+        if not self._chose_among_siblings:
+            return
+        unwanted = [row for row in group.members if row not in group.known and row in self._others]
+        for test in dict.fromkeys(
+            one for row in group.known[:4] for one in selectors.tests_of(row, self._page)
+        ):
+            if self._share(group.known, test) >= 0.5 and self._share(unwanted, test) <= 0.3:
+                evidence = f"`{test}` keeps most remembered records, and few that the old selector left out."
+                yield SelectorChange(selector + test, 0, evidence)
+
+    def let_in(self, rows: Sequence[Node], fields: Collection[Field]) -> set[Node]:
+        """Those of `rows` that the old selector would have left out, going by what `fields` read in them.
+
+        A few records that it passed over may have changed their state since, but hardly most of them.
+        """
+        named = {row: self._left_out.intersection(_values(self._page, row, fields)) for row in rows}
+        is_unfiltered = 2 * len(set().union(*named.values())) > len(self._others.get(self._page.root, ()))
+
+        def stood_outside(row: Node) -> bool:
+            texts = set(self._page.runs_of(row)) - self._inside
+            return sum(map(len, texts)) > 5 and texts <= self._outside
+
+        return {row for row in rows if (is_unfiltered if named[row] else stood_outside(row))}
+
+    @cached_property
+    def _chose_among_siblings(self) -> bool:
+        """Whether records that the old selector left out stood between its rows, and not in another list."""
+        page, rows = self._old.page, {row.layers[0] for row in self._old.rows}
+        siblings = {one for row in rows if row.parent for one in row.parent.children} - rows
+        return any(_own_values(page, node) & self._left_out for one in siblings for node in page.within(one))
+
+    @cached_property
+    def _inside(self) -> set[str]:
+        return {run for row in self._old.rows for run in self._old.page.runs_of(row)}
+
+    @cached_property
+    def _outside(self) -> set[str]:
+        return set(self._old.page.runs) - self._inside
+
     def parts(self) -> Iterator[list[Node]]:
         """One part of each record, with all that wraps it, where no element holds a whole record."""
-        ranked = self._ranked()[: 8 * _FINALISTS]
+        ranked = self._ranked[: 8 * _FINALISTS]
         for group in (one for one in ranked if len(one.known) >= 0.75 * len(ranked[0].known)):
             above = takewhile(lambda one: self._record_in(one) is not None, group.known[0].ancestors())
             height = len(list(above))
@@ -113,13 +176,18 @@ class RowsByExample:
         values = sum(len(self._held[one][record]) for record, one in holders.items())
         return _Group(members, [*holders.values()][::-1], values)
 
+    @cached_property
     def _ranked(self) -> list[_Group]:
-        least = max(2, len(self._old.rows) / 4)
+        """A side region is looked at last, and must hold half of the records."""
+        count = len(self._old.rows)
+        central = self._holding(max(2, count / 4), in_margins=self._old.rows[0].marginal)
+        return central or self._holding(max(2, count / 2), in_margins=True)
+
+    def _holding(self, least: float, *, in_margins: bool) -> list[_Group]:
         if len(self._held.get(self._page.root, ())) < least:
             return []
         tags = {node.tag for node in self._held}
-        is_marginal = self._old.rows[0].marginal
-        nodes = (n for n in self._page.nodes if n.tag in tags and not n.unseen and is_marginal >= n.marginal)
+        nodes = (n for n in self._page.nodes if n.tag in tags and not n.unseen and in_margins >= n.marginal)
         groups = [group for group in map(self._group, repeated(nodes)) if len(group.known) >= least]
         size = fmean(row.size for row in self._old.rows) + 10
 
@@ -144,16 +212,17 @@ class RowsByExample:
         remembered = len(self._record_of) / len(self._old.rows)
         return is_one_list and 2 * parts < len(group.known) and runs > min(1, remembered - 2)
 
+    def _stood_beside(self, group: _Group) -> bool:
+        """Whether the remembered page had such a list too, apart from its rows."""
+        old, signature = self._old, group.known[0].signature
+        alike = (one for one in old.page.nodes if len(signature) > 1 and one.signature == signature)
+        apart = (not any(row.holds(one) or one.holds(row) for row in old.rows) for one in alike)
+        return not self._left_out and any(apart)
+
     def _is_the_list(self, group: _Group) -> bool:
         """Not one that stood beside the remembered list, nor one that leaves some records to another."""
         old, first = self._old, group.known[0]
-        beside = (
-            one for one in old.page.nodes if len(first.signature) > 1 and one.signature == first.signature
-        )
-        if (
-            any(not any(row.holds(one) or one.holds(row) for row in old.rows) for one in beside)
-            and not self._left_out
-        ):
+        if self._stood_beside(group):
             return False
         found = {record for row in group.members for record in self._held.get(row, ())}
         named = {
@@ -192,8 +261,11 @@ class RowsByExample:
 
     def _selector(self, group: _Group) -> str | None:
         rows, section = self._rows(group), self._in_their_section(group)
-        if not (whole := selectors.page_selector(self._page, section)) or len(rows) == len(section):
-            return whole or selectors.page_selector(self._page, rows)
+        whole = selectors.page_selector(self._page, section)
+        if not whole:
+            return selectors.page_selector(self._page, rows, selectors.after_a_landmark(rows))
+        if len(rows) == len(section):
+            return whole
         extra = (selectors.Selector(3, whole + test) for test in selectors.tests_of(rows[0], self._page))
         return selectors.page_selector(self._page, rows, extra)
 
@@ -214,8 +286,9 @@ class RowsByExample:
                 return NoMatch("nothing tells its rows from those that the old selector left out")
         if selector + kept == proposed:
             return None
-        evidence = f"Its elements hold {len(group.known)} of the {len(self._old.rows)} remembered records."
-        evidence += f" `{kept}` leaves out what the old selector left out." * bool(kept)
+        evidence = self._evidence(group) + f" `{kept}` leaves out what the old selector left out." * bool(
+            kept
+        )
         return SelectorChange(
             selector + kept, round((len(group.known) + 1) / (len(group.known) + 2), 2), evidence
         )
@@ -292,11 +365,16 @@ def _around(nodes: Sequence[Node]) -> Node:
 
 def _left_out(old: RowGroup, fields: Mapping[str, Field]) -> set[str]:
     """The name of each record that stood among the rows, was built like them, and was not selected."""
-    rows, parents = set(old.rows), {row.parent.kind for row in old.rows if row.parent}
+
+    def holders(node: Node) -> set[object]:
+        """Its parent, and that of its wrappers."""
+        return {one.parent.kind for one in (node, node.layers[0]) if one.parent}
+
+    rows, parents = set(old.rows), set().union(*map(holders, old.rows))
     others = [
         node
         for node in old.page.nodes
-        if node.tag == old.rows[0].tag and node not in rows and node.parent and node.parent.kind in parents
+        if node.tag == old.rows[0].tag and node not in rows and holders(node) & parents
         if not any(node.holds(row) or row.holds(node) for row in old.rows)
     ]
     for field in fields.values():

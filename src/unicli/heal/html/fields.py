@@ -25,6 +25,7 @@ _OUTDONE = 3.0
 #: How far ahead a field must be to keep an element that another field wants too.
 _CLAIM = 2.0
 _EXAMPLES = 3
+_LIKELY = 0.5
 
 Verdict = FieldChange | NoMatch
 
@@ -147,12 +148,18 @@ class FieldMatch:
 
     def _verdict(self, name: str) -> Verdict:
         ranked, reason = self._ranked[name], self._doubts[name]
-        for selection in () if reason else (ranked[0].selection, *ranked[0].twins):
+        change = self._change(name, ranked) if not reason or confidence(ranked) > _LIKELY else None
+        if change and not reason:
+            return change
+        options = (self._option(name, scored.selection) for scored in ranked[:SHORTLIST])
+        return NoMatch(reason or selectors.NO_LASTING_SELECTOR, tuple(options), change)
+
+    def _change(self, name: str, ranked: list[Scored]) -> FieldChange | None:
+        for selection in (ranked[0].selection, *ranked[0].twins):
             if (selector := self._selector(name, selection)) is not None:
                 field = selection.as_field(self._fields[name], selector)
                 return FieldChange(field, confidence(ranked), ranked[0].explanation())
-        options = (self._option(name, scored.selection) for scored in ranked[:SHORTLIST])
-        return NoMatch(reason or selectors.NO_LASTING_SELECTOR, tuple(options))
+        return None
 
     def _option(self, name: str, selection: Selection) -> Option:
         selector = self._selector(name, selection)

@@ -6,6 +6,7 @@ from functools import cache
 from unicli.formats.extract import Field
 from unicli.heal.examples.page_cells import CellsByExample, Pages
 from unicli.heal.examples.page_rows import RowsByExample
+from unicli.heal.examples.rivals import Rivals
 from unicli.heal.examples.search import Examples
 from unicli.heal.html import selectors
 from unicli.heal.html.fields import FieldMatch
@@ -59,9 +60,30 @@ def relocate_in(
         return found, bool(match.found() or found.changes)
 
     by_example = cache(lambda: RowsByExample(old, container, fields, new_page, pages.real))
+    found = _likeliest(old, new_page, container, fields, within, by_example, withhold_rows, refused)
+    if examples and len(old.rows) > 1 and (found.container or found.unresolved):
+        rivals = Rivals(pages, container, fields, examples(old.rows), by_example())
+        return rivals.best(found, lambda change: within(change.selector, change)[0])
+    is_lost = isinstance(found.container, NoMatch) or found.unresolved.keys() == fields.keys()
+    if examples and len(old.rows) == 1 and is_lost and old.rows[0].tag not in ("tr", "li"):
+        whole = within("body", SelectorChange("body", 0.67, "The record's fields are on the page."))[0]
+        return whole if 2 * len(whole.unresolved) < len(fields) and whole.changes else found
+    return found
+
+
+def _likeliest(
+    old: RowGroup,
+    page: Page,
+    container: str,
+    fields: Mapping[str, Field],
+    within: Callable[[str, SelectorChange | None], tuple[Relocation, bool]],
+    by_example: Callable[[], RowsByExample],
+    withhold_rows: bool,
+    refused: Collection[str],
+) -> Relocation:
     in_place, is_list = None, len(old.rows) > 1
-    rows = new_page.select(container)
-    if rows and not is_aside(old, RowGroup(new_page, rows), moved=False):
+    rows = page.select(container)
+    if rows and not is_aside(old, RowGroup(page, rows), moved=False):
         in_place, holds_a_field = within(container, None)
         if holds_a_field or rows[0].tag in ("html", "body"):
             is_in_doubt = is_list and (in_place.unresolved or refused) and "," not in container
@@ -69,7 +91,7 @@ def relocate_in(
             if isinstance(better, SelectorChange):
                 return within(better.selector, better)[0]
             return in_place._replace(container=better)
-    moved = _loosened(old, new_page, container) or relocate_rows(old, new_page, fields, withhold_rows)
+    moved = _loosened(old, page, container) or relocate_rows(old, page, fields, withhold_rows)
     if is_list:
         moved = by_example().checked(moved.selector if isinstance(moved, SelectorChange) else None) or moved
     if isinstance(moved, SelectorChange):
@@ -80,10 +102,6 @@ def relocate_in(
         found = within(only.selector, only)[0]
         if 2 * len(found.unresolved) < len(fields):
             return found
-    if examples and not is_list and old.rows[0].tag not in ("tr", "li"):
-        whole = within("body", SelectorChange("body", 0.67, "The record's fields are on the page."))[0]
-        if 2 * len(whole.unresolved) < len(fields) and whole.changes:
-            return whole
     return in_place or Relocation(moved, {}, {}, 0, 0)
 
 

@@ -14,11 +14,6 @@ class Option(NamedTuple):
     sample: str
 
 
-class NoMatch(NamedTuple):
-    reason: str
-    shortlist: tuple[Option, ...] = ()
-
-
 class SelectorChange(NamedTuple):
     selector: str
     confidence: float
@@ -29,6 +24,13 @@ class FieldChange(NamedTuple):
     field: Field
     confidence: float
     evidence: str
+
+
+class NoMatch(NamedTuple):
+    reason: str
+    shortlist: tuple[Option, ...] = ()
+    #: For a field: a candidate that is more likely than not, and so is worth a draft.
+    guess: FieldChange | None = None
 
 
 class Confirmed(NamedTuple):

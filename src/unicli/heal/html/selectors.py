@@ -17,6 +17,8 @@ _IDENTIFIER = re.compile(r"[^\W\d][\w-]*")
 _NAME_IN_SELECTOR = re.compile(r"[.#]([\w-]+)|\[[^\]]*\]")
 _SHORT_ID = re.compile(r"#[a-z]{1,2}\b")
 _POSITION = re.compile(r":(nth|first|last)-|[+~](?!=)")
+#: A compound selector or a combinator.
+_PART = r"(?:\[[^\]]*\]|\((?:[^()]|\([^()]*\))*\)|[^\s>+~])+|[>+~]"
 _MEANINGFUL_TAGS = frozenset({"h1", "article", "main", "time", "address", "table", "title", "blockquote"})
 _CELLS = frozenset({"td", "th", "dd"})
 #: These come and go with the length of a text.
@@ -129,11 +131,34 @@ def _under_their_heading(nodes: Sequence[Node], own: list[Selector], row: Node |
             yield Selector(step.cost + 3.5, f"{way} {step.text}")
 
 
+def after_a_landmark(nodes: Sequence[Node]) -> Iterator[Selector]:
+    """For a section that has no name of its own: by a named element that stands before it, or opens it."""
+    path, own = [_tag(nodes[0])], _common(nodes)[:2]
+    for above in islice(nodes[0].ancestors(), _ANCESTORS):
+        level = next(child for child in above.children if child.holds(nodes[0]))
+        for before in (
+            above.children[max(0, level.position - 3) : level.position] if above.holds(nodes[-1]) else ()
+        ):
+            # One of several sections that are built alike marks only a position.
+            marks = [step for step in _steps(before) if step.text != before.tag and step not in _steps(level)]
+            marks += [
+                Selector(step.cost + 1, f":has({step.text})")
+                for inner in before.children[:2]
+                for step in _steps(inner)
+                if step.text.startswith("#")
+            ]
+            joint = "+" if before.position + 1 == level.position and level.holds(nodes[-1]) else "~"
+            tails = [" > ".join(path), *(f"{path[0]} {step.text}" for step in own if path[1:])]
+            for mark, tail in product(marks, tails):
+                yield Selector(mark.cost + 4, f"{mark.text} {joint} {tail}")
+        path.insert(0, _tag(above))
+
+
 def loosened(selector: str) -> Iterator[Selector]:
     """`selector` with one part left out, or a class turned into a tag. It keeps its author's sense."""
     if "," in selector or is_positional(selector):
         return
-    parts = re.findall(r"(?:\[[^\]]*\]|\([^)]*\)|[^\s>])+|>", selector)
+    parts = re.findall(_PART, selector)
     for position, part in enumerate(parts):
         others = [""] if part == ">" or ">" not in parts[max(0, position - 1) : position + 2] else []
         if found := re.fullmatch(r"[a-z]\w*(\.([\w-]+))", part):
@@ -142,6 +167,22 @@ def loosened(selector: str) -> Iterator[Selector]:
             words = [*parts[:position], *[other] * bool(other), *parts[position + 1 :]]
             if _NAME_IN_SELECTOR.search(text := " ".join(words)) or (other and len(words) > 1):
                 yield Selector(0.9, text)
+
+
+def mended(selector: str) -> Iterator[str]:
+    """`selector` for a page on which an element has gained or lost a wrapper, or has another tag."""
+    parts = re.findall(_PART, selector) if "," not in selector else []
+    for n, part in enumerate(parts):
+        before, after = parts[:n], parts[n + 1 :]
+        ways = []
+        if part == ">" and before and after:
+            ways = [[*before, *after], [*before, "> * >", *after]]
+        elif part in ("+", "~") and before and after:
+            wrapped = [*before[:-1], f":has(> {before[-1]})", part, *after]
+            ways = [wrapped, [*before, f"{part} *", *after], [*before, f"{part} * +", *after]]
+        elif found := re.fullmatch(r"\w*:has\(>? ?([^()]+)\)|[a-z]\w*([.#\[].+)", part):
+            ways = [[*before, found[1] or found[2], *after]]
+        yield from map(" ".join, ways)
 
 
 def cell_selectors(node: Node, row: Node) -> Iterator[Selector]:
@@ -210,7 +251,7 @@ def tests_of(row: Node, page: Page) -> Iterator[str]:
     for name, value in row.attrs.items():
         if _IDENTIFIER.fullmatch(name) and name not in ("class", "style"):
             yield f"[{name}]"
-            if not row.veiled and _IDENTIFIER.fullmatch(value):
+            if not row.veiled and name != "id" and _IDENTIFIER.fullmatch(value):
                 yield f"[{name}={quoted(value)}]"
     parts = (node for node in page.within(row)[1:30] if node.tag not in _BREAKS)
     inner = sorted(step for node in parts for step in _common([node])[:1])

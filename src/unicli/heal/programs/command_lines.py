@@ -20,7 +20,7 @@ _SAME_COMMANDS = (("list", "ls"), ("show", "view", "info", "get", "inspect", "de
 _CHANGES = re.compile("clean|fix|format|fmt|init|install|uninstall|prune|rm|push|sync|set")
 #: No other option is ever dropped, since it may be all that keeps the program from making changes.
 _ABOUT_LOOKS = re.compile(
-    r"(?i)\b(colou?rs?|ansi|emoji|progress|banner|pager|pretty|indent|width|json|quiet)\b"
+    r"(?i)\b(colou?rs?|ansi|emoji|progress|banner|pager|pretty|indent|width|json|quiet|silent)\b"
 )
 _NO_COMMANDS = 99
 

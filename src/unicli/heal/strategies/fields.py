@@ -75,7 +75,7 @@ def repair_fields(draft: Draft, step: Step) -> None:
     answers = answers_for(draft, step, paths, seen, suspects)
     changes_before = len(draft.changes)
     for use in uses:
-        _rewrite(draft, use, answers)
+        rewrite(draft, use, answers)
     if len(draft.changes) > changes_before:
         draft.note_withheld(steps[-1], seen, len(rows))
 
@@ -89,7 +89,7 @@ def answers_for(
     return confirmed(answers, then, today[:seen], draft.good_run.veil, refused)
 
 
-def _rewrite(draft: Draft, use: Use, answers: Mapping[Path, Answer]) -> None:
+def rewrite(draft: Draft, use: Use, answers: Mapping[Path, Answer]) -> None:
     text, moves = use.text, []
     for read in sorted(use.reads, key=lambda one: -one.start):
         answer, field = answers[read.path], use.column or str(read)

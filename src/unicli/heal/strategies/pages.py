@@ -73,7 +73,8 @@ def adopt(draft: Draft, step: Step, fields: Mapping[str, Field], found: Relocati
         draft.record(step, "from", container, *moved)
         repair_empty(draft, step, page)
     changes = {name: found.confirmed.get(name) or Confirmed(*one) for name, one in found.changes.items()}
-    _change_fields(draft, step, fields, changes)
+    guesses = {name: Confirmed(*one.guess) for name, one in found.unresolved.items() if one.guess}
+    _change_fields(draft, step, fields, changes | guesses)
     draft.gaps += [gap(draft, column, answer) for column, answer in found.unresolved.items()]
     if moved or found.changes:
         draft.note_withheld(step, found.rows_seen, found.rows)

@@ -1,17 +1,19 @@
 """Where the rows are: the path of a `select` or a `select-xml`, or a wrapper that no step opens yet."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
 from unicli.adapter.steps import Step, walk
 from unicli.evolve.cases import Withheld
-from unicli.heal.data.answers import Rows, Unresolved
+from unicli.heal.data.answers import Rows, Unresolved, as_rows
 from unicli.heal.data.rows import relocate_rows
+from unicli.heal.data.table import canonical
 from unicli.heal.draft import Draft
 from unicli.heal.examples.data import examples_in, sources_in
-from unicli.heal.examples.lists import VALUES, list_with
+from unicli.heal.examples.lists import ENTRIES, VALUES, entries_of, list_with
+from unicli.heal.examples.objects import object_like
 from unicli.heal.examples.output import hole
 from unicli.heal.particulars import argument_in
 from unicli.heal.strategies.fields import gap, paths_in, readers, repair_fields, uses_in
@@ -68,42 +70,51 @@ def _selected(
     """The matcher's answer, unless examples overrule it; and what `select` must now say, and why."""
     then = draft.then(step)
     found = _relocated(draft, then, old_path, draft.now(step), reader)
-    if source := _gathered(draft, step, old_path, found):
+    if source := gathered(draft, step, old_path, found):
         return None, (source, 0.67, "No other list holds as many of the remembered records.")
     if isinstance(found, Unresolved):
         return found, None
     if found.form == "keyed" and isinstance(follow(then, old_path), list):
-        entries = f"Object.entries({to_source('data', found.path)}).map(([key, value]) => ({{ key, value }}))"
+        entries = entries_of(to_source("data", found.path))
         return found, (hole(entries), found.confidence, f"{found.evidence} They are now an object's values.")
-    return found, None if found.unchanged else (_written(found.path), found.confidence, found.evidence)
+    return found, None if found.unchanged else (written_path(found.path), found.confidence, found.evidence)
 
 
-def _written(path: Path) -> str:
+def written_path(path: Path) -> str:
     """A key that a dotted path cannot spell stands quoted in an expression."""
     is_plain = all(re.fullmatch(r"[\w@:$ -]+", str(key)) for key in path)
     return _dotted(path) if is_plain else hole(to_source("data", path))
 
 
-def _gathered(draft: Draft, step: Step, old_path: Path, found: Rows | Unresolved) -> str:
+def gathered(draft: Draft, step: Step, old_path: Path | None, found: Rows | Unresolved | None = None) -> str:
     """What `select` must say for the list that has more of the remembered records than the matcher's."""
-    then, now = follow(draft.then(step), old_path), draft.unveiled(step)
-    if not isinstance(then, list):
-        return ""
+    then = None if old_path is None else follow(draft.then(step), old_path)
     if isinstance(found, Rows) and found.unchanged:  # They may yet be groups, with the rows inside them.
-        old, new = ({*one[0]} if one and type(one[0]) is dict else set() for one in (then, found.of(now)))
-        if not old or 2 * len(old & new) > len(old):
+        today = found.of(draft.unveiled(step))
+        old, new = ({*one[0]} if one and type(one[0]) is dict else set() for one in (as_rows(then), today))
+        if not isinstance(then, list) or not old or 2 * len(old & new) > len(old):
             return ""
-    columns = examples_in(then, sources_in(then, is_private=draft.is_veiled), draft.good_run.veil).values()
-    if not (best := list_with([*columns][:30], now, partial(argument_in, draft), is_private=draft.is_veiled)):
+    if not isinstance(then, list) and isinstance(found, Rows):
+        return ""
+    rows = then if isinstance(then, list) else _rows_made(draft, step)
+    columns = examples_in(rows, sources_in(rows, is_private=draft.is_veiled), draft.good_run.veil).values()
+    is_value, now = partial(argument_in, draft), draft.unveiled(step)
+    if not (best := list_with([*columns][:30], now, is_value, is_private=draft.is_veiled)):
         return ""
     # Where one group was read, it stays that one.
-    position = next((int(key) for key in old_path if str(key).isdecimal()), EACH)
+    position = next((int(key) for key in old_path or () if str(key).isdecimal()), EACH)
     path = tuple(position if key == EACH and not best.inherited else key for key in best.path)
-    if (isinstance(found, Rows) and path == found.path) or (
-        EACH not in path and follow(draft.then(step), path)
-    ):
-        return ""  # the matcher has it, or it stood beside the rows all along
-    return hole(best.source("data")) if EACH in path or VALUES in path else _written(path)
+    has_stood_beside = old_path is not None and EACH not in path and follow(draft.then(step), path)
+    if has_stood_beside or (isinstance(found, Rows) and path == found.path):
+        return ""
+    return hole(best.source("data")) if {EACH, VALUES, ENTRIES} & {*path} else written_path(path)
+
+
+def _rows_made(draft: Draft, step: Step) -> list[Any]:
+    """What became of the step's input in the remembered run, by the time that a step read rows."""
+    later = [one for one in walk(draft.baseline.steps) if one.at[:-1] == step.at[:-1] and one.at > step.at]
+    rows = next((draft.then(one) for one in later[:2] if one.spec.takes == "rows"), None)
+    return rows if isinstance(rows, list) else []
 
 
 def repair_xpath(draft: Draft, step: Step) -> None:
@@ -140,8 +151,14 @@ def step_after(draft: Draft, step: Step) -> Step | None:
 
 
 def _relocated(draft: Draft, then: Any, old_path: Path, now: Any, reader: Step | None) -> Rows | Unresolved:
-    paths = paths_read(draft, follow(then, old_path), reader)
-    return relocate_rows(then, old_path, without_withheld(draft, now), paths, veiled=draft.is_veiled)
+    return located(draft, then, old_path, now, paths_read(draft, follow(then, old_path), reader))
+
+
+def located(draft: Draft, then: Any, old_path: Path, now: Any, reads: Sequence[Path]) -> Rows | Unresolved:
+    found = relocate_rows(then, old_path, without_withheld(draft, now), reads, veiled=draft.is_veiled)
+    if isinstance(found, Rows):
+        return found
+    return object_like(then, canonical(old_path), now, is_private=draft.is_veiled) or found
 
 
 def paths_read(draft: Draft, rows: Any, reader: Step | None) -> list[Path]:

@@ -19,7 +19,7 @@ from unicli.formats.extract import (
 )
 from unicli.formats.live_tree import with_shadow_roots
 from unicli.formats.reuse import read_once
-from unicli.formats.tables import headings_over
+from unicli.formats.tables import headings_over, labels_beside
 from unicli.pipeline.readings import Reading
 from unicli.pipeline.state import State, blame
 from unicli.pipeline.steps.text import text_of, texts_of
@@ -80,6 +80,8 @@ def rows_in(html: str, step: Step, state: State, reading_of: ReadingOf) -> list[
         cell = next((found for row in rows[:3] for found in elements_of(row, field)), None)
         if cell is not None:
             reading.heading, reading.headings = headings_over(cell)
+            if not reading.heading and len(rows) == 1 and ":nth-" in field.selector:
+                reading.heading, reading.headings = labels_beside(cell, rows[0])
     if not any(any(cells) for cells in columns.values()) and (wall := barrier(html, "upstream")):
         raise wall
     found = page.select_one("body") or page
