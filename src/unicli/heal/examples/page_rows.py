@@ -121,7 +121,8 @@ class RowsByExample:
             texts = set(self._page.runs_of(row)) - self._inside
             return sum(map(len, texts)) > 5 and texts <= self._outside
 
-        return {row for row in rows if (is_unfiltered if named[row] else stood_outside(row))}
+        elsewhere = set(rows).difference(self._in_their_section(self._group(rows)))
+        return elsewhere | {row for row in rows if (is_unfiltered if named[row] else stood_outside(row))}
 
     @cached_property
     def _chose_among_siblings(self) -> bool:

@@ -54,7 +54,8 @@ class Rivals:
             # An index or an archive may well hold more of the records than a list that has moved on.
             if merit.strays or merit.unresolved or self._is_the_same_list(change.selector, found):
                 other = self._merit(rival := within(change))
-                if other.records > 1 and other.unresolved <= merit.unresolved and other.rank > merit.rank:
+                is_whole = other.unresolved <= min(merit.unresolved, len(self._fields) / 2)
+                if is_whole and other.records > 1 and not other.strays and other.rank > merit.rank:
                     found, merit = rival, other
         return found
 
