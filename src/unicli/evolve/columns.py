@@ -14,6 +14,7 @@ from unicli.evolve.scope import reads_upstream
 from unicli.evolve.scrambling import ALTERATIONS, is_fixed
 from unicli.pipeline.state import State
 from unicli.runner.attempt import Attempt
+from unicli.template.evaluate import only_what_is_read
 from unicli.template.paths import Path, field_paths, follow_all, to_source
 from unicli.template.syntax import parse_template
 from unicli.template.tokens import tokens
@@ -171,7 +172,8 @@ def _ignores_what_it_reads(outcome: Attempt, step: Step, column: str, was: Any) 
     holes = parse_template(was).holes if isinstance(was, str) and "length" not in was else []
     if not any(hole.expression.operands for hole in holes) or "vars" in str(source):
         return False
-    items = _items(outcome, step)[:20]
+    reads = [read for _, text in strings_in(source) for read in parse_template(text).reads]
+    items = list(only_what_is_read(_items(outcome, step)[:20], reads))
     state = State(outcome.run)
     try:
         real, *altered = (

@@ -150,7 +150,7 @@ class Scope:
                 ending = {str(at): whole[at] for at in range(len(whole))[-depth:]}
                 names["vars"] = {**names["vars"], name: {"length": len(whole), **ending}}
                 function = _WITH_ARRAY.format(name=name, function=function)
-        rows = _only_what_is_read(self.items, expression.reads)
+        rows = only_what_is_read(self.items, expression.reads)
         clock = self.names.get("clock") if mentions_time(expression.source) else None
         values = each_row(function, rows, names, clock=clock)
         for row in [row for row, value in enumerate(values) if type(value) is Thrown]:
@@ -202,7 +202,7 @@ def _narrowed(value: Any, paths: Sequence[Path]) -> Any:
     return {key: _narrowed(value[key], rest) for key, rest in onward.items() if key in value}
 
 
-def _only_what_is_read(items: Sequence[Any], reads: Sequence[Read]) -> Sequence[Any]:
+def only_what_is_read(items: Sequence[Any], reads: Sequence[Read]) -> Sequence[Any]:
     """Copying rows into the engine is the main cost, so leave out the members that it never looks at."""
     paths = [read.path for read in reads if read.root == "item"]
     if not paths:

@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import filterfalse, islice, takewhile
+from itertools import chain, filterfalse, islice, takewhile
 from math import log
 from statistics import fmean
 from typing import NamedTuple
@@ -42,11 +42,11 @@ class RowsByExample:
         self._old, self._page, self._real, self._container = old, shown, real, container
         self._filters = _FILTER.findall(container.rpartition(",")[2])
         self._words = names.words(_FILTER.sub("", container))
-        telling = [one for one in fields.values() if not _is_a_category(old, one)] or fields.values()
-        self._record_of = RowKeys(
-            (_values(old.page, row, telling) for row in old.rows), lambda key: bits_in(key) >= 9
-        ).row_of
-        self._left_out = _left_out(old, fields)
+        columns = {one: [tuple(_values(old.page, row, [one])) for row in old.rows] for one in fields.values()}
+        telling = [cells for cells in columns.values() if not _is_a_category(cells)] or columns.values()
+        records = map(chain.from_iterable, zip(*telling, strict=True))
+        self._record_of = RowKeys(records, lambda key: bits_in(key) >= 9).row_of
+        self._left_out = _left_out(old, columns)
         #: For each element, the remembered values in it, by record.
         self._held: dict[Node, dict[int, set[str]]] = defaultdict(lambda: defaultdict(set))
         #: The kinds of element in which those values stand.
@@ -167,6 +167,8 @@ class RowsByExample:
     def _record_in(self, node: Node | None) -> int | None:
         """The one remembered record that it holds. A number of another may have turned up in it by chance."""
         held = self._held.get(node, {}) if node and len(self._others.get(node, ())) < 2 else {}
+        if len(held) < 2:
+            return next(iter(held), None)
         bits = {record: sum(map(bits_in, values)) for record, values in held.items()} if len(held) < 4 else {}
         best = max(bits, key=bits.__getitem__, default=None)
         is_clear = all(1.3 * bits[other] < bits[best] for other in bits if best is not None and other != best)
@@ -236,11 +238,11 @@ class RowsByExample:
     def _rows(self, group: _Group) -> list[Node]:
         """Without the members that have no element like those that name the records, as headings do not."""
         kinds = {kind for kind, count in self._kinds.items() if 2 * count >= len(group.known)}
-        within = self._page.within
+        within, known = self._page.within, set(group.known)
         return [
             one
             for one in self._in_their_section(group)
-            if one in group.known or any(n.kind in kinds for n in within(one))
+            if one in known or any(n.kind in kinds for n in within(one))
         ]
 
     def _in_their_section(self, group: _Group) -> Sequence[Node]:
@@ -275,7 +277,8 @@ class RowsByExample:
     ) -> SelectorChange | NoMatch | None:
         rows = self._page.select(selector)
         has_filter = bool(_FILTER.search(selector))
-        unwanted = [row for row in rows if row not in group.known and self._is_no_row(row, group)]
+        known = set(group.known)
+        unwanted = [row for row in rows if row not in known and self._is_no_row(row, group)]
         kept = "".join(
             one for one in self._filters if not has_filter and self._share(group.known or rows, one) > 0.5
         )
@@ -329,6 +332,8 @@ def _own_texts(page: Page, node: Node) -> list[str]:
     """The texts that are in none of its children. A place for a line break does not part a word."""
     if node.children and all(child.tag == "wbr" for child in node.children):
         return [node.text]
+    if node.end_run - node.first_run == 1:
+        return [] if any(child.size for child in node.children) else [page.runs[node.first_run]]
     runs = Counter(page.runs_of(node)) if node.end_run - node.first_run < 9 else Counter()
     runs.subtract(run for child in node.children if runs for run in page.runs_of(child))
     return [*+runs]
@@ -353,9 +358,9 @@ def _values(page: Page, row: Node, fields: Iterable[Field]) -> Iterator[str]:
                 yield from (text for inner in page.within(node) for text in _own_texts(page, inner))
 
 
-def _is_a_category(old: RowGroup, field: Field) -> bool:
+def _is_a_category(column: Sequence[tuple[str, ...]]) -> bool:
     """Such a value tells no record, even if only one of the remembered ones has it."""
-    cells = [cell for row in old.rows if (cell := tuple(_values(old.page, row, [field])))]
+    cells = [*filter(None, column)]
     return len(set(cells)) < 0.75 * len(cells)
 
 
@@ -364,7 +369,7 @@ def _around(nodes: Sequence[Node]) -> Node:
     return next(one for one in nodes[0].ancestors() if all(map(one.holds, nodes)))
 
 
-def _left_out(old: RowGroup, fields: Mapping[str, Field]) -> set[str]:
+def _left_out(old: RowGroup, columns: Mapping[Field, Sequence[tuple[str, ...]]]) -> set[str]:
     """The name of each record that stood among the rows, was built like them, and was not selected."""
 
     def holders(node: Node) -> set[object]:
@@ -378,8 +383,8 @@ def _left_out(old: RowGroup, fields: Mapping[str, Field]) -> set[str]:
         if node.tag == old.rows[0].tag and node not in rows and holders(node) & parents
         if not any(node.holds(row) or row.holds(node) for row in old.rows)
     ]
-    for field in fields.values():
-        taken = [next(_values(old.page, row, [field]), "") for row in old.rows]
+    for field, cells in columns.items() if others else ():
+        taken = [cell[0] if cell else "" for cell in cells]
         if len(set(taken)) == len(taken) and min(map(bits_in, taken)) >= 9:
             return {next(_values(old.page, one, [field]), "") for one in others} - {"", *taken}
     return set()
