@@ -19,7 +19,10 @@ def scalars(value: Any, depth: int = 6) -> Iterator[Any]:
             yield value
     elif depth:
         for member in value.values() if isinstance(value, dict) else value[:12]:
-            yield from scalars(member, depth - 1)
+            if isinstance(member, (dict, list)):
+                yield from scalars(member, depth - 1)
+            elif member or has_value(member):
+                yield member
 
 
 def normalized(value: Any) -> str:
@@ -37,7 +40,7 @@ def bits_in(text: str) -> float:
     """Roughly the bits of evidence in meeting this normalized value again: more, the less it is chance."""
     if text in ("", "true", "false", "0", "1"):
         return 1.0 if text else 0.0
-    if text[-1].isdigit() and kind_of(text) in NUMBER_KINDS:
+    if text[-1].isdigit() and text[0] in "-0123456789" and kind_of(text) in NUMBER_KINDS:
         text = text.replace(".", "").strip("-0")
     return min(24.0, 3.0 * len(text))
 

@@ -305,6 +305,9 @@ def parameters_linked(answer: Answer) -> list[tuple[str, str]]:
     """Those of the links and forms with which an answer leads to its own path, such as to its next page."""
     for call, reply, _ in answer.exchanges[-1:]:
         path = unquote(urlsplit(call.target).path)
+        if reply and "json" in reply.header("content-type"):  # whose many other links would take long to read
+            texts = re.findall(rb'"[^"?]*+\?[^"]*+"', reply.body) if b"?" in reply.body else []
+            reply = reply._replace(body=b"\n".join(texts))
         own = [one for one in addresses_in(call.target, reply) if one.path == path] if reply else []
         return list(dict.fromkeys(pair for one in own for pair in one.parameters))
     return []
