@@ -203,7 +203,7 @@ STEPS: dict[str, StepSpec] = {
     "html_to_md": StepSpec("text.html_to_md", "none", "html", "text", [], {}),
     "extract": StepSpec(
         "extract.extract", "none", "html", "any",
-        ["pages.repair_extract", "respelled_rows.repair_rows", "rendering.repair_rendering"],
+        ["respelled_rows.repair_rows", "rendering.repair_rendering"],
         {
             "from": "css!", "fields": "fields!", "required": "flag",
             "empty_selector": "css", "challenge_selector": "css", "challenge_suggestion": "text",

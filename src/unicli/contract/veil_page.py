@@ -10,6 +10,7 @@ import re
 import sys
 import unicodedata
 from binascii import crc32
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import cache
@@ -60,6 +61,7 @@ _NAME = re.compile(
 )
 _MODULE_HASH = re.compile(r"(?:(?<=[A-Za-z]__)(?=.*[A-Z\d])|(?<=[A-Za-z]---))[\w-]{5,8}$")
 _SERIAL = "000"
+_CLASSES_OF_A_PREFIX = 5
 _SCHEMA_ORG = re.compile(r"https?://schema\.org/[A-Za-z]+")
 _ACCENT = re.compile(r"[\u0300-\u036f]")
 #: What follows these in a name is, as a rule, someone's name or something they wrote: `author-jane`.
@@ -137,7 +139,6 @@ class _Veiler:
         self._veil = veil
         self._hide = cache(veil.text)
         self._is_private = cache(self._could_be_private)
-        self._content = _content_words(nodes)
         spelled = " ".join(selectors)
         tests = [
             _Condition(found[0], found[1].lower(), found[2] or "", _unescaped(_unquoted(found[3] or "")))
@@ -151,6 +152,7 @@ class _Veiler:
             *map(_unescaped, _SELECTED_NAME.findall(" ".join([spelled, *others]))),
             *(test.attribute for test in tests),
         }
+        self._content = _content_words(nodes).difference(_prefixes(nodes), *map(_latin_words, self._public))
 
     def text(self, node: Text) -> str:
         data, parent = node.data, node.parent
@@ -229,11 +231,21 @@ def _content_words(nodes: list[Node]) -> frozenset[str]:
     texts: list[str] = []
     for node in nodes:
         if isinstance(node, Element):
-            texts += filter(None, map(node.attr, _CONTENT))
+            # A style sheet is often named for the prefix of its classes.
+            is_styles = node.tag == "link" and "stylesheet" in (node.attr("rel") or "")
+            texts += filter(None, map(node.attr, () if is_styles else _CONTENT))
         elif isinstance(node, Text) and not (isinstance(node.parent, Element) and node.parent.tag in _CODE):
             texts.append(node.data)
     unaccented = unicodedata.normalize("NFKD", " ".join(texts))
     return frozenset(_latin_words(_ACCENT.sub("", unaccented)))
+
+
+def _prefixes(nodes: list[Node]) -> list[str]:
+    """A word with which many different classes begin is their maker's, though the page may show it too."""
+    lists = {node.attr("class") or "" for node in nodes if isinstance(node, Element)}
+    classes = {tuple(_latin_words(name)) for names in lists for name in names.split()}
+    begun = Counter(words[0] for words in classes if not INTERFACE_WORDS.isdisjoint(words[1:]))
+    return [word for word, count in begun.items() if count >= _CLASSES_OF_A_PREFIX]
 
 
 def _latin_words(text: str) -> list[str]:

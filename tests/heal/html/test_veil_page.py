@@ -118,3 +118,17 @@ def test_every_element_stays_in_its_place(doctype, pieces):
     before, after = ([element.tag for element in select(parse_page(each), "*")] for each in (page, veiled))
     assert before == after
     assert "Marguerite" not in veiled
+
+
+@pytest.mark.parametrize(
+    "more, selectors",
+    [
+        ("<link rel=stylesheet href=/marigold.css>", []),
+        ("<h1>Marigold</h1>", [".marigold-row"]),
+        ("<h1>Marigold</h1><p class='marigold-bar marigold-list marigold-title marigold-menu'>", []),
+    ],
+    ids=["its style sheet's name", "a word of the adapter's", "the prefix of many classes"],
+)
+def test_the_name_of_a_widget_is_not_private(more, selectors):
+    assert "marigold-cell" in veil_page(f"{more}<p class=marigold-cell>", VEIL, selectors)
+    assert "marigold" not in veil_page("<h1>Marigold</h1><p class='marigold-cell marigold-bar'>", VEIL)

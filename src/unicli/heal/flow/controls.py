@@ -5,6 +5,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from unicli.heal.endpoints.probes import actions_in
+from unicli.heal.flow.arguments import templated
 from unicli.heal.flow.respelling import respellings
 from unicli.heal.flow.scene import Scene
 from unicli.heal.html import selectors
@@ -20,7 +21,7 @@ _DISCLOSES = ("aria-expanded", "aria-haspopup", "aria-controls", "aria-sort", "d
 _PURPOSES = ("name", "href", "aria-controls", "placeholder", "title")
 #: Words of action that mean something else in a class or an id.
 _OF_MARKUP = frozenset({"block", "mark", "trigger"})
-_CONSIDERED = 12
+_CONSIDERED, _PLACES = 12, 40
 _LEAST = 1.0
 
 
@@ -30,6 +31,8 @@ class Guess(NamedTuple):
     likeness: float
     #: Whether only names of the selector changed, and the control is still called what it was.
     is_renaming: bool = False
+    #: Whether those names, too, plainly took the old ones' place.
+    is_plain: bool = False
 
 
 class Guesses:
@@ -39,6 +42,7 @@ class Guesses:
         self._matched = scene.matched(selector)
         self._old = next(iter(self._matched), None)
         self._name = self._before.name(self._old) if self._old else ""
+        self._texts = set(scene.old.runs_of(self._old) if self._old else ())
         self._words = names.words(without_holes(selector)) | (
             self._before.words(self._old) if self._old else set()
         )
@@ -48,7 +52,9 @@ class Guesses:
     def ranked(self) -> list[Guess]:
         """One for each control. None of them could plausibly change anything."""
         found: dict[Node, Guess] = {}
-        alike = [] if self.is_relative else filter(self._is_a_control, self._scene.new.nodes)
+        alike = filter(self._is_a_control, self._scene.new.nodes)
+        if self.is_relative:
+            alike = filter(self._has_its_text if OPEN in self._selector else lambda _: False, alike)
         for guess in sorted([*self._respelled(), *self._written(alike)], key=lambda one: -one.likeness):
             is_new = not any(guess.node.holds(node) and guess.node.size == node.size for node in found)
             if is_new and guess.likeness >= _LEAST and self._is_harmless(guess.node):
@@ -76,25 +82,35 @@ class Guesses:
             is_few = len(one.nodes) <= max(2 * len(self._matched), 1)
             if is_few and self._could_be_used(node) and not (one.moves_a_position and self._name.isdigit()):
                 is_renaming = self._has_the_name(node) and not one.moves_a_position
-                yield Guess(one.selector, node, self._likeness(node) + max(one.merit, 0.1), is_renaming)
+                is_plain = one.is_plain and (is_renaming or self._name == self._today.name(node))
+                likeness = self._likeness(node) + max(one.merit, 0.1) + is_plain
+                yield Guess(one.selector, node, likeness, is_renaming or is_plain, is_plain)
 
     def _written(self, nodes: Iterable[Node]) -> Iterator[Guess]:
         """The likeliest of `nodes`, each with a selector of its own."""
-        scene = self._scene
         for node in sorted(nodes, key=self._likeness, reverse=True)[:_CONSIDERED]:
-            real = scene.unveiled(node)
-            said = [one for one in (*CAPTIONS, "href") if scene.is_public(real.attrs.get(one, "?"))]
-            for selector in (
-                selectors.page_selector(scene.new, [node]),
-                *(
-                    one.text
-                    for one in selectors.captioned_selectors(real, said)
-                    if one.text.startswith(real.tag + "[")
-                ),
+            if selector := next(
+                (one for one in self._selectors(node) if one and self._scene.select(one) == [node]), ""
             ):
-                if selector and scene.select(selector) == [node]:
-                    yield Guess(selector, node, self._likeness(node))
-                    break
+                yield Guess(selector, node, self._likeness(node))
+
+    def _selectors(self, node: Node) -> Iterator[str | None]:
+        scene, real = self._scene, self._scene.unveiled(node)
+        if OPEN in self._selector:
+            yield templated(scene, self._selector, node)
+            return
+        yield selectors.page_selector(scene.new, [node])
+        said = [one for one in (*CAPTIONS, "href") if scene.is_public(real.attrs.get(one, "?"))]
+        captioned = (one.text for one in selectors.captioned_selectors(real, said))
+        yield from (one for one in captioned if one.startswith(real.tag + "["))
+        if self._has_its_text(node):  # as a column's heading has, and no more
+            placed = sorted(selectors.placed_selectors(node, scene.new.root))
+            yield from (one.text for one in placed[:_PLACES] if ":scope" not in one.text)
+
+    def _has_its_text(self, node: Node) -> bool:
+        """An icon's ligature or a count may have come or gone beside it."""
+        old, new = self._texts, set(self._scene.new.runs_of(node))
+        return bool(old and new) and max(len(old), len(new)) <= 3 and (old <= new or new <= old)
 
     def _is_a_control(self, node: Node) -> bool:
         real = self._scene.unveiled(node)
@@ -102,7 +118,11 @@ class Guesses:
             one in real.attrs for one in (*_DISCLOSES, "tabindex", "onclick")
         )
         is_alike = self._old is not None and not family(self._old) and bool(node.words & self._words)
-        return self._could_be_used(node) and bool(family(node) or is_marked or is_alike)
+        is_its_text = self._has_its_text(node) and not any(one.size == node.size for one in node.children)
+        is_in_a_control = any(family(one) for one in islice(node.ancestors(), 3))
+        return self._could_be_used(node) and bool(
+            family(node) or is_marked or is_alike or (is_its_text and not is_in_a_control)
+        )
 
     def _could_be_used(self, node: Node) -> bool:
         if self._types:
@@ -112,6 +132,13 @@ class Guesses:
     def _has_the_name(self, node: Node) -> bool:
         name = self._today.name(node)
         return name.isdigit() if self.is_relative and self._name.isdigit() else name == self._name != ""
+
+    def _was_inside(self, node: Node) -> bool:
+        """Whether it is named like a control that the old element held, as a box holds its field."""
+        inner = self._scene.old.within(self._old)[1:9] if self._old else ()
+        return bool(name := self._today.name(node)) and any(
+            family(one) and self._before.name(one) == name for one in inner
+        )
 
     def _own_words(self, node: Node) -> frozenset[str]:
         return self._today.words(node) | names.words(self._real.name(self._scene.unveiled(node)))
@@ -124,7 +151,7 @@ class Guesses:
             return likeness + 0.5 * bool(family(node))
         return (
             likeness
-            + 2.5 * self._has_the_name(node)
+            + max(2.5 * self._has_the_name(node), 2 * self._has_its_text(node), 2 * self._was_inside(node))
             + any(old.attrs.get(one, "#") == node.attrs.get(one) != "#" for one in _PURPOSES)
             + overlap(self._before.context(old), self._today.context(node))
             + overlap(_words_above(old), above)
@@ -161,7 +188,9 @@ class Guesses:
         kind = control.attrs.get("type", "submit" if control.tag == "button" else "")
         if (form or "form" in control.attrs) and kind in ("submit", "image", "reset"):
             return False
-        is_own = self._has_the_name(node) or bool(self._words & self._own_words(node))
+        is_own = (
+            self._has_the_name(node) or self._has_its_text(node) or bool(self._words & self._own_words(node))
+        )
         only_shows = (
             any(one in control.attrs for one in _DISCLOSES)
             or role(control) == "tab"

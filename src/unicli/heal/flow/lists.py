@@ -1,49 +1,142 @@
-"""The rows of a script, or of a selector that holds a template, and what is read in them."""
+"""The rows of a script, or of a selector that is respelled, and what is read in them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from functools import partial
 
+from unicli.errors import AdapterError
 from unicli.formats.extract import Field
 from unicli.heal.draft import Draft
 from unicli.heal.examples.page_cells import MOST_ROWS, Pages, values_of
 from unicli.heal.examples.search import Examples
-from unicli.heal.flow.respelling import plainly_renamed, same_content
+from unicli.heal.flow.arguments import sections
+from unicli.heal.flow.respelling import RENAMED, by_content, plainly_renamed, renamed
 from unicli.heal.flow.scene import Scene
 from unicli.heal.html.page.tree import Node
 from unicli.heal.html.relocation import relocate_in
-from unicli.heal.html.results import NoMatch, Relocation
+from unicli.heal.html.results import FieldChange, NoMatch, Relocation, SelectorChange
+from unicli.heal.html.rows import rows_to_see
 from unicli.template.syntax import OPEN
 from unicli.template.values import to_text, to_texts
 
 _MARK = "veiled-row"
+_MOST_TRIED = 3
 
 
 def relocate_list(draft: Draft, scene: Scene, selector: str, fields: Mapping[str, Field]) -> Relocation:
     """Rows that no search finds, such as those that lie inside each other, may still be respelled."""
-    pages = Pages(scene.old, scene.new, scene.real, draft.good_run.veil)
-    search = partial(relocate_in, pages, fields=fields, withhold_rows=draft.withhold)
-    search = partial(
-        search, examples=partial(_examples, draft, fields), refused=fields if draft.refused() else ()
-    )
-    found = Relocation(NoMatch("no respelling of it holds the rows"), {}, {}, 0, 0)
-    same = plainly_renamed(scene, selector)
-    if OPEN not in selector and not same:
-        found = search(selector)
-    is_alive = bool(scene.select(selector))
-    if isinstance(found.container, NoMatch) and not is_alive:
-        same = same or same_content(scene, selector)
-    if same or (is_alive and OPEN in selector):
-        rows = scene.select(same.selector if same else selector)
-        marked = [node.element for node in (*scene.matched(selector), *rows, *map(scene.unveiled, rows))]
-        for element in marked:
-            element.attrs[_MARK] = ""
-        within = search(f"[{_MARK}]")
-        for element in marked:
-            element.attrs.pop(_MARK, None)
-        if within.container is None:
-            found = within._replace(container=same)
-    draft.has_withheld |= draft.withhold and (found.rows_seen < found.rows or not found.rows)
-    return found
+    return _List(draft, scene, selector, fields).found()
+
+
+def renamed_list(draft: Draft, scene: Scene, selector: str, fields: Mapping[str, Field]) -> Relocation | None:
+    """The rows under today's names, if every field is in them."""
+    return _List(draft, scene, selector, fields).renamed()
+
+
+class _List:
+    def __init__(self, draft: Draft, scene: Scene, selector: str, fields: Mapping[str, Field]) -> None:
+        self._draft, self._scene, self._selector, self._fields = draft, scene, selector, fields
+        self._is_alive = bool(scene.select(selector))
+        self._respelled = [] if self._is_alive else by_content(scene, selector)
+
+    def renamed(self) -> Relocation | None:
+        plain = [change for change, is_plain in self._respelled if is_plain]
+        if self._is_alive:
+            plain = list(filter(None, [plainly_renamed(self._scene, self._selector)]))
+        return next(
+            (one for one in map(self._within, plain[:_MOST_TRIED]) if one and not one.unresolved), None
+        )
+
+    def found(self) -> Relocation:
+        return min(self._attempts(), key=_faults)
+
+    def _attempts(self) -> Iterator[Relocation]:
+        """Up to the first without a fault."""
+        is_templated = OPEN in self._selector
+        ways: list[Callable[[], Relocation | None]] = [self.renamed]
+        ways += [partial(self._search, self._selector)] * (not is_templated)
+        ways += [partial(self._within, None)] * (is_templated and self._is_alive)
+        ways += [partial(self._within, change) for change, _ in self._respelled[:_MOST_TRIED]]
+        ways += [self._in_its_section] * (is_templated and not self._is_alive)
+        for found in filter(None, (way() for way in ways)):
+            yield found
+            if not any(_faults(found)):
+                return
+        yield Relocation(NoMatch("no respelling of it holds the rows"), {}, {}, 0, 0)
+
+    def _search(self, selector: str, scene: Scene | None = None) -> Relocation:
+        draft, scene, fields = self._draft, scene or self._scene, self._fields
+        found = relocate_in(
+            Pages(scene.old, scene.new, scene.real, draft.good_run.veil),
+            selector,
+            fields,
+            withhold_rows=draft.withhold,
+            examples=partial(_examples, draft, fields),
+            refused=fields if draft.refused() else (),
+        )
+        draft.has_withheld |= draft.withhold and (found.rows_seen < found.rows or not found.rows)
+        return found
+
+    def _within(self, change: SelectorChange | None) -> Relocation | None:
+        """The fields, with these as the rows."""
+        scene = self._scene
+        rows = scene.select(change.selector if change else self._selector)
+        with _marked([*scene.matched(self._selector), *rows, *map(scene.unveiled, rows)]) as mark:
+            found = self._search(mark)
+        if found.container is None:
+            return with_renamed_fields(scene, rows, self._fields, found._replace(container=change))
+        if not (change and (change, True) in self._respelled):
+            return None
+        # The search doubts these rows, as when they are now in a dialog, but their names speak for them.
+        lost = (name for name, field in self._fields.items() if not _is_read(scene, rows, field))
+        unresolved = dict.fromkeys(lost, NoMatch("it is not in the rows"))
+        found = Relocation(change, {}, unresolved, rows_to_see(len(rows), self._draft.withhold), len(rows))
+        return with_renamed_fields(scene, rows, self._fields, found)
+
+    def _in_its_section(self) -> Relocation | None:
+        """The argument names a part of the page, which is then searched as if there were no other."""
+        scene = self._scene
+        for section in sections(scene, self._selector)[:_MOST_TRIED]:
+            with _marked(scene.matched(self._selector)) as mark:
+                rows = self._search(mark, scene.only(mark, section)).container
+            if isinstance(rows, SelectorChange):
+                ways = (f"{section} {rows.selector}", f"{section} :is({rows.selector})")
+                if selector := next(filter(scene.select, ways), ""):
+                    return self._within(rows._replace(selector=selector))
+        return None
+
+
+def with_renamed_fields(
+    scene: Scene, rows: Sequence[Node], fields: Mapping[str, Field], found: Relocation
+) -> Relocation:
+    """A field's own selector in today's names stands, unless remembered values vouch for another."""
+    changes, unresolved = dict(found.changes), dict(found.unresolved)
+    for name in [*changes.keys() - found.confirmed.keys(), *unresolved]:
+        new = fields[name]._replace(selector=renamed(scene, fields[name].selector))
+        if not _is_read(scene, rows, fields[name]) and _is_read(scene, rows, new):
+            changes[name] = FieldChange(new, 0.9, RENAMED)
+            unresolved.pop(name, None)
+    return found._replace(changes=changes, unresolved=unresolved)
+
+
+def _is_read(scene: Scene, rows: Sequence[Node], field: Field) -> bool:
+    with suppress(AdapterError):
+        return any(scene.real.read(scene.unveiled(row), field) for row in rows)
+    return False
+
+
+def _faults(found: Relocation) -> tuple[bool, int]:
+    return isinstance(found.container, NoMatch), len(found.unresolved)
+
+
+@contextmanager
+def _marked(nodes: Sequence[Node]) -> Iterator[str]:
+    """A selector for just these elements."""
+    for node in nodes:
+        node.element.attrs[_MARK] = ""
+    yield f"[{_MARK}]"
+    for node in nodes:
+        node.element.attrs.pop(_MARK, None)
 
 
 def _examples(draft: Draft, fields: Mapping[str, Field], rows: Sequence[Node]) -> dict[str, Examples]:

@@ -8,9 +8,16 @@ from unicli.heal.flow.scene import Scene, inside
 from unicli.heal.html.page.tree import Node
 from unicli.pipeline.lookups import Lookup, lookups
 
-_READS_ATTRIBUTE = r"""\s*\)\s*\??\.(?:(href|src|content|alt|title)\b|getAttribute\(\s*['"`]([\w:-]+))"""
+_READS_ATTRIBUTE = (
+    r"""\s*\)\s*\??\.(?:(href|src|content|alt|title)\b|getAttribute\(\s*['"`]([\w:-]+)|dataset\??\.(\w+))"""
+)
 _TYPES = r"\??\.value\s*=[^=]"
 _ACTS = rf"(?:\??\.(?:click|focus|submit|requestSubmit|dispatchEvent|scrollIntoView)\b|{_TYPES})"
+
+
+def data_attribute(key: str) -> str:
+    """The attribute behind a key of `dataset`."""
+    return "data-" + re.sub("(?=[A-Z])", "-", key).lower()
 
 
 class Outline:
@@ -22,6 +29,8 @@ class Outline:
         self.values: list[Lookup] = []
         self.wrappers: list[Lookup] = []
         self.controls: list[Lookup] = []
+        #: What it looked for and did not find.
+        self.unseen: list[Lookup] = []
         self.tests = [one for one in self._all if one.use == "test"]
         self._found: dict[Lookup, list[Node]] = {}
         # A helper that reads a row may be written before the list is looked up.
@@ -46,6 +55,7 @@ class Outline:
             self.lists[holder].append(one)
         elif one.use == "first" and self._is_used(one, _ACTS):
             self.controls.append(one)
+        self.unseen += [one] * (not found and one not in self.controls)
         if not found or one in self.controls:
             return
         if one.finds_all or (one.use == "passed" and not holder and len(found) > 1):
@@ -72,7 +82,7 @@ class Outline:
     def field(self, one: Lookup) -> Field:
         """What the script seems to read from the element."""
         named, first, selector = self.attribute_read(one), self._found[one][0], stand_in(one.selector)
-        attribute = named and (named[1] or named[2])
+        attribute = named and (named[1] or named[2] or data_attribute(named[3]))
         if not attribute and not first.text:
             attribute = next((name for name in ("src", "href", "content") if first.attrs.get(name)), None)
         if attribute:

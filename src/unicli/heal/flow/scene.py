@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from copy import copy
 from functools import cached_property
 
 from unicli.adapter.source import PatchRefused
@@ -16,10 +17,12 @@ from unicli.heal.draft import Draft
 from unicli.heal.html.page import names
 from unicli.heal.html.page.tree import Node, Page
 from unicli.pipeline.lookups import lookups, rendered
+from unicli.pipeline.state import Run
 from unicli.template.syntax import OPEN, parse_template
 from unicli.values.equality import overlap
 
 _FEWEST_TEXTS = 5
+_OFFSET = re.compile(r"\s*[+-]\s*\d+(?=\s*}}$)")
 
 
 class Scene:
@@ -58,6 +61,15 @@ class Scene:
     def unveiled(self, node: Node) -> Node:
         return self.real.nodes[node.index]
 
+    def only(self, rows: str, section: str) -> "Scene":
+        """With nothing on the remembered page but what holds `rows`, and nothing on today's but `section`."""
+        part, old, new = copy(self), self.matched(rows), self.select(section)[0]
+        holder = next((one for one in old[0].ancestors() if one.holds(old[-1])), self.old.root)
+        part.old = _pruned(self.old, holder.index)
+        part.new, part.real = _pruned(self.new, new.index), _pruned(self.real, new.index)
+        vars(part).pop("_on_both", None)
+        return part
+
     def likeness(self, then: set[str], now: set[str]) -> float:
         """Of two sets of texts. Those of one page alone, as details that now load later, may be left out."""
         lasting = then & self._on_both
@@ -71,7 +83,7 @@ class Scene:
 
     def is_public(self, text: str) -> bool:
         """Whether `text` may stand in a patch: it has only words that pages, or this one, name things by."""
-        is_plain = text.isascii() and all(one.isalpha() or one in " #/_-" for one in text)
+        is_plain = text.isascii() and all(one.isalpha() or one in " #/_-." for one in text)
         return is_plain and self._public_words.issuperset(names.spelled_words(text))
 
     @cached_property
@@ -79,6 +91,18 @@ class Scene:
         kept = {name for node in self.new.nodes for name in node.classes if not names.is_generated(name)}
         words = INTERFACE_WORDS.union(*map(names.spelled_words, kept))
         return words.union(f"{word}s" for word in words)
+
+
+def _pruned(page: Page, index: int) -> Page:
+    page = Page(page.root.element.html)
+    kept = page.nodes[min(index, len(page.nodes) - 1)]
+    for above in kept.ancestors():
+        for other in (one for one in above.children if not one.holds(kept)):
+            other.element.extract()
+    for node in (kept, *kept.ancestors()):
+        for name in ("id", "class"):
+            node.element.attrs.pop(name, None)
+    return Page(page.root.element.html)
 
 
 def matches(page: Page, selector: str) -> list[Node]:
@@ -100,9 +124,9 @@ def write(draft: Draft, at: KeyPath, text: str) -> None:
         for _, one in strings_in(draft.baseline.document["pipeline"])
         if OPEN in one
         for hole in parse_template(one).holes
-        for spelling in (hole.text, *recased(hole.text))
+        for spelling in (_OFFSET.sub("", hole.text), *recased(hole.text))
     }
-    if not own.issuperset(hole.text for hole in parse_template(text).holes):
+    if not own.issuperset(_OFFSET.sub("", hole.text) for hole in parse_template(text).holes):
         raise PatchRefused("a name that upstream chose would be read as a template")
     draft.edit(at, text)
 
@@ -111,6 +135,18 @@ def recased(hole: str) -> list[str]:
     """A template with its value as it is given, and in lower case."""
     bare = re.sub(r"\s*(\|\s*(lower|upper)case\s*)?}}$", "", hole)
     return [f"{bare} }}}}", f"{bare} | lowercase }}}}"]
+
+
+def shifted(hole: str, run: Run, number: int) -> str:
+    """A template of a whole number, with the offset that makes it give `number`; "" for any other."""
+    bare = _OFFSET.sub("", hole)
+    if rendered(hole, run) == str(number):
+        return hole
+    if not (value := rendered(bare, run)).isdecimal() or "|" in hole:
+        return ""
+    offset = number - int(value)
+    moved = f"{bare[:-2].rstrip()} {'-' if offset < 0 else '+'} {abs(offset)} }}}}" if offset else bare
+    return moved if rendered(moved, run) == str(number) else ""
 
 
 def texts_of(page: Page, nodes: Iterable[Node]) -> set[str]:

@@ -16,7 +16,7 @@ from unicli.errors import Drift, ReplayMiss, UnicliError
 from unicli.formats.extract import Field
 from unicli.heal.draft import Draft
 from unicli.heal.flow.controls import Guesses
-from unicli.heal.flow.respelling import same_content
+from unicli.heal.flow.respelling import plainly_renamed, renamed, same_content
 from unicli.heal.flow.scene import Scene, matches, rows_of, steps_after, texts_read
 from unicli.heal.html.elements import relocate_element
 from unicli.heal.html.page.tree import Page
@@ -37,7 +37,7 @@ def awaited(draft: Draft, step: Step, scene: Scene, selector: str) -> SelectorCh
     parts = _alternatives(selector)
     met = ", ".join(part for part in parts if scene.matched(part)) or selector
     found = _successor(draft, step, scene, met)
-    others = [part for part in parts if not scene.matched(part)] if met != selector else []
+    others = [renamed(scene, part) for part in parts if not scene.matched(part)] if met != selector else []
     return (
         found if isinstance(found, NoMatch) else found._replace(selector=", ".join([found.selector, *others]))
     )
@@ -52,6 +52,8 @@ def _successor(draft: Draft, step: Step, scene: Scene, selector: str) -> Selecto
     if repaired and rows and place in ("rows", "cell"):
         cells = _cells(rows, selector, repaired) if place == "cell" else ()
         return SelectorChange(next(filter(scene.select, cells), rows), 0.9, _ROWS)
+    if not (rows and place == "container") and (plain := plainly_renamed(scene, selector)):
+        return plain
     found = relocate_element(scene.then, scene.now, stand_in(selector), many=True)
     change = found if isinstance(found, SelectorChange) and OPEN not in selector else None
     change = change or same_content(scene, selector)

@@ -7,6 +7,7 @@ from unicli.evolve.cases import Withheld
 from unicli.heal.draft import Draft, Gap
 from unicli.heal.flow.controls import Guesses
 from unicli.heal.flow.detours import linked_page, open_first, skip_control
+from unicli.heal.flow.respelling import RENAMED
 from unicli.heal.flow.scene import Scene, page_met, rows_of, steps_after, write
 from unicli.heal.flow.search import by_effect
 from unicli.heal.flow.trials import LOOK, PAUSE, Effect, can_try, falls_short, last_page, steps_before, tried
@@ -74,6 +75,10 @@ def _control(draft: Draft, step: Step, scene: Scene, selector: str) -> SelectorC
     found = relocate_element(scene.then, scene.now, stand_in(selector), many=False)
     if guesses.is_relative and found:
         found = None if scene.select(selector) else NoMatch("no respelling of it does what it did")
+    if not scene.select(selector) and (
+        plain := next((one for one in guesses.ranked()[:1] if one.is_plain), None)
+    ):
+        found = SelectorChange(plain.selector, 0.9, RENAMED)
     if not can_try(draft, step):
         renamed = next((one for one in guesses.ranked()[:1] if one.is_renaming), None)
         is_taken = isinstance(found, NoMatch) and renamed and draft.baseline.effect != "read"
@@ -93,7 +98,9 @@ def _control(draft: Draft, step: Step, scene: Scene, selector: str) -> SelectorC
     in_use = scene.select(str(draft.current(step).config["selector"]))[:1]
     # A click in a field does something only for a step that goes on to type.
     enters = any(one.spec.effect == "enters" for one in (step, *steps_after(draft, step)[:2]))
-    was_a_field = any(node.tag == "input" for node in scene.matched(selector))
+    was_a_field = any(
+        node.tag == "input" for one in scene.matched(selector)[:1] for node in scene.old.within(one)
+    )
     fitting = (one for one in guesses.ranked() if enters or was_a_field or one.node.tag != "input")
     untried = [one for one in fitting if one.node not in in_use]
     return by_effect(draft, step, scene, effect, untried) or found

@@ -1,4 +1,4 @@
-"""The selectors, classes and positions that an `evaluate` script names. Nothing else in it is touched."""
+"""The selectors, attributes and positions that an `evaluate` script names. Nothing else in it is touched."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -10,10 +10,11 @@ from unicli.contract.veil_page import stand_in
 from unicli.formats.extract import Field
 from unicli.heal.draft import Change, Draft, Gap
 from unicli.heal.flow.controls import Guesses
+from unicli.heal.flow.fragments import moved_attributes, moved_pieces
 from unicli.heal.flow.lists import is_plain, relocate_list
 from unicli.heal.flow.outline import Outline
 from unicli.heal.flow.positions import Move, moved_cells
-from unicli.heal.flow.respelling import plainly_renamed, same_content
+from unicli.heal.flow.respelling import RENAMED, plainly_renamed, renamed, same_content
 from unicli.heal.flow.scene import Scene, rows_of, texts_of, write
 from unicli.heal.flow.trials import can_try, falls_short, steps_before, tried
 from unicli.heal.html.elements import relocate_element
@@ -57,11 +58,12 @@ class _Script:
         self._repair_values([one for one in outline.values if self._is_dead(one)])
         for one in filter(self._is_dead, outline.wrappers):
             self._move(one, self._group(one))
+        self._follow_names()
         self._write()
         if outline.tests and self._has_failed:
             self._scene = Scene.of(self._draft, self._step) or self._scene
             for one in outline.tests:
-                self._move(one, self._test(one))
+                self._move(one, self._test(one) or self._renamed(one))
             self._write()
         if self._share_seen is not None:
             self._note_withheld(self._share_seen)
@@ -69,6 +71,28 @@ class _Script:
         self._draft.changes += dict.fromkeys(
             Change(step.index, step.action, one.selector, *to) for one, to in moves
         )
+
+    def _follow_names(self) -> None:
+        """The attributes that the script reads, and what it looks for though neither page has it."""
+        draft, source = self._draft, self._outline.source
+        for one in (one for one in self._outline.unseen if one not in self._moves):
+            self._move(one, self._renamed(one))
+        for move in (*moved_attributes(source, self._scene), *moved_pieces(source, self._scene)):
+            if move.text:
+                self._edit(move._replace(text=_escaped(move.text, "'\"`")), "name", RENAMED)
+                withhold_all_rows(draft)
+            else:
+                draft.gaps.append(Gap(source[move.start : move.end], "It no longer matches anything."))
+
+    def _edit(self, move: Move, what: str, evidence: str) -> None:
+        if all(move.start != other.start for other in self._other_edits):
+            self._other_edits.append(move)
+            old = self._outline.source[move.start : move.end]
+            self._draft.record(self._step, what, old, move.text, 0.9, evidence)
+
+    def _renamed(self, one: Lookup) -> SelectorChange | None:
+        same = renamed(self._scene, one.selector)
+        return SelectorChange(same, 0.9, RENAMED) if same != one.selector else None
 
     def _note_withheld(self, share: float) -> None:
         """A script may give more rows than the page has, or fewer."""
@@ -114,14 +138,8 @@ class _Script:
             self._share_seen = found.rows_seen / max(found.rows, 1)
 
     def _follow_cells(self, old: Sequence[Node], new: Sequence[Node]) -> None:
-        source = self._outline.source
-        for move in moved_cells(source, old, new):
-            if all(move.start != other.start for other in self._other_edits):
-                self._other_edits.append(move)
-                evidence = "The cells at this position hold the remembered values."
-                self._draft.record(
-                    self._step, "position", source[move.start : move.end], move.text, 0.9, evidence
-                )
+        for move in moved_cells(self._outline.source, old, new):
+            self._edit(move, "position", "The cells at this position hold the remembered values.")
 
     def _repair_values(self, dead: Sequence[Lookup]) -> None:
         if dead:
@@ -132,8 +150,8 @@ class _Script:
         for one in stale:
             name = str(one.start)
             change = None if OPEN in one.selector else found.changes.get(name)
-            if renamed := plainly_renamed(self._scene, one.selector):
-                self._moves[one] = renamed
+            if plain := plainly_renamed(self._scene, one.selector):
+                self._moves[one] = plain
             elif (
                 change
                 and change.field.selector
@@ -167,7 +185,7 @@ class _Script:
     def _group(self, one: Lookup) -> SelectorChange | NoMatch | None:
         """What the script only looks into, or climbs to."""
         scene = self._scene
-        if same := same_content(scene, one.selector):
+        if same := plainly_renamed(scene, one.selector) or same_content(scene, one.selector):
             return same
         if OPEN in one.selector:
             return NoMatch("no respelling of it holds what it held")
@@ -181,9 +199,12 @@ class _Script:
             return None
         guesses = Guesses(scene, one.selector, types=self._outline.is_typed_in(one))
         found = relocate_element(scene.then, scene.now, stand_in(one.selector), many=False)
-        if isinstance(found, SelectorChange) and not guesses.is_relative:
+        ranked = guesses.ranked()[:_MOST_TRIED]
+        if isinstance(found, SelectorChange) and not (
+            guesses.is_relative or any(one.is_plain for one in ranked[:1])
+        ):
             return found
-        for guess in guesses.ranked()[:_MOST_TRIED]:
+        for guess in ranked:
             change = SelectorChange(guess.selector, 0.8, "With it, the script gets its rows again.")
             if guess.is_renaming:
                 return change._replace(evidence="It has the same name and place.")
