@@ -166,13 +166,23 @@ def test_a_member_that_has_got_its_own_address(move):
     )
 
 
+def test_a_member_that_has_left_its_record_under_a_new_prefix(move):
+    after = {"/api/v2/shop": {"shops": [{"branch": "downtown"}]}, "/api/v2/shop/items": data(SHELVES[0])}
+    assert move("/json/shop", {"/json/shop": data(SHELVES[0])}, after) == "healed"
+
+
+def test_a_collection_that_an_index_lists_by_name(move):
+    after = {"/api": {"collections": ["staff", "volumes"]}, "/api/volumes": data(SHELVES[0])}
+    assert move("/stock", {"/stock": data(SHELVES[0])}, after) == "draft"
+
+
 def by(name, answer):
     return lambda request: answer(request.query.get(name, SHELVES[2]))
 
 
 def test_a_search_form_names_the_path_and_the_parameter(move):
     after = {"/": '<form action="/lookup"><input name="wanted"></form>', "/lookup": by("wanted", page)}
-    assert move("/find?q=X", {"/find": by("q", page)}, after, is_page=True) in ("healed", "draft")
+    assert move("/find?q=X", {"/find": by("q", page)}, after, is_page=True) == "draft"
 
 
 def test_a_parameter_that_only_a_script_names(move):

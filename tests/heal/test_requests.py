@@ -395,12 +395,57 @@ def test_a_page_of_html_under_another_path_or_parameter(cli, upstream, path, nam
     assert [cli("shop", "items", word).data for word in NOUNS] == before
 
 
+@pytest.mark.parametrize("is_strict", [True, False])
+def test_a_sort_follows_its_field_to_a_new_name(upgrade, is_strict):
+    def by_outlay(request):
+        rows, field = SEARCH(request)["items"], request.query.get("sort")
+        if is_strict and field not in (None, "-outlay"):
+            return Answer({"error": "Unknown field for `sort`"}, 400)
+        rows = sorted(rows, key=lambda row: -row["price"] * (field == "-outlay"))
+        return {"items": [{key.replace("price", "outlay"): row[key] for key in row} for row in rows]}
+
+    before = listing(q=having("title"), sort=ordered(lambda *_: True))
+    assert_healed(upgrade('"$URL/books?q=X&sort=-price"', {"/books": before}, {"/books": by_outlay}))
+
+
+def test_choices_that_upstream_has_other_words_for_are_a_draft(cli, upstream):
+    cli.adapter("""
+        operation_effect: read
+        args: {state: {positional: true, choices: [open, closed], default: open}}
+        pipeline:
+          - fetch: $URL/books?state=${{ args.state }}
+          - select: items
+          - map: {title: "${{ item.title }}"}
+    """)
+    upstream.routes["/books"] = listing(state=having("state"))
+    assert cli("shop", "items").data and cli("shop", "items", "closed").data
+
+    def stricter(request):
+        if state := {"is_open": "open", "is_closed": "closed"}.get(request.query.get("state")):
+            return {"items": having("state")(BOOKS, state, {})}
+        return Answer({"error": "Unknown `state`: expected one of is_open, is_closed"}, 400)
+
+    upstream.routes["/books"] = stricter
+    data = cli("heal", "shop", "items", "--promote").data
+    assert data["outcome"] == "draft"
+    assert "is_closed" in data["patch"]
+
+
 def test_a_parameter_and_a_field_that_change_together(upgrade):
     def after(request):
         rows = listing(search=having("title"))(request)["items"]
         return {"results": [{"name": row["title"], "price": row["price"]} for row in rows]}
 
     assert_healed(upgrade('"$URL/books?q=X"', {"/books": SEARCH}, {"/books": after}))
+
+
+def test_a_page_that_is_ignored_behind_a_renamed_field(upgrade):
+    def renamed(request):
+        rows = listing(p=paged(1))(request)["items"][:5]
+        return {"items": [{key.replace("title", "name"): row[key] for key in row} for row in rows]}
+
+    routes = {"/books": listing(page=paged(1))}, {"/books": renamed}
+    assert_healed(upgrade('"$URL/books?page=X"', *routes, ("1", "2", "3"), default="1"))
 
 
 def test_a_renamed_field_alone_takes_no_probe(upgrade):

@@ -26,7 +26,7 @@ def _with_another_request(failed: Draft) -> Draft | None:
     def asks_otherwise(draft: Draft) -> bool:
         return any(draft.current(step).config != step.config for step in requests)
 
-    if not (requests and failed.latest().error) or failed.baseline.uses_browser or asks_otherwise(failed):
+    if not (requests and failed.gaps) or failed.baseline.uses_browser or asks_otherwise(failed):
         return None
     draft = Draft(failed.upstream, failed.good_run, withhold=failed.withhold)
     draft.suspects_requests = True

@@ -45,7 +45,7 @@ def addresses_in(url: str, reply: Reply) -> list[Address]:
         found, is_code = found + links, True
     elif not is_code:
         found += [_address(url, one) for one in in_prose(text.replace("<loc>", " "))[:_MOST]]
-    for written in _texts(text.replace("\\/", "/")):
+    for written in dict.fromkeys(_texts(text.replace("\\/", "/"))):
         # A script is not where its page is, so its relative addresses are taken from the root.
         address = _address(urljoin(url, "/") if is_code else url, written)
         found.append(address and address._replace(is_partial=is_code))

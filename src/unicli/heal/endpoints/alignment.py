@@ -19,6 +19,8 @@ from unicli.template.syntax import OPEN
 from unicli.template.values import to_text
 from unicli.values.words import standard_words
 
+#: A link with the call's own values costs no more than this.
+SURE = 1
 #: Past this cost, the two paths have nothing to do with each other.
 DEAREST = 6
 _PLACEHOLDER = re.compile(r"\{([\w.*:+-]*)\}")
@@ -59,7 +61,7 @@ class Aligner:
         if max(len(new), len(self._old.segments)) > _LONGEST:
             return
         if form := self._with_own_values(address):
-            yield Aligned(min(2.4, _distance(self._old.segments, form.segments)), form)
+            yield Aligned(min(SURE, _distance(self._old.segments, form.segments)), form)
         own = {role_of(str(at[-1])) for at, one in self._old.parameters.items() if is_templated(one)}
         takes_the_same = bool(own & {role_of(name) for name, _ in address.parameters} - {"page", "size"})
         for cost, segments in self._paths(new, dict(reversed(address.parameters)), is_whole=is_whole):
@@ -218,4 +220,4 @@ def _unlikeness(old: str, new: str) -> float | None:
 def _distance(old: Segments, new: Segments) -> float:
     """A little for each fixed word that only one of them has."""
     first, second = ({*standard_words(re.sub(r"\$\{\{.*?\}\}", " ", "/".join(one)))} for one in (old, new))
-    return 0.4 * len(first ^ second)
+    return 0.2 * len(first ^ second)

@@ -9,7 +9,7 @@ from unicli.errors import ParseError
 from unicli.formats.openapi import Api
 from unicli.heal.endpoints import openapi, traffic
 from unicli.heal.endpoints.addresses import Address
-from unicli.heal.endpoints.alignment import Aligner, is_plain
+from unicli.heal.endpoints.alignment import SURE, Aligner, is_plain
 from unicli.heal.endpoints.form import Form
 from unicli.heal.endpoints.leads import Lead, from_server, joined
 from unicli.heal.endpoints.paths import Segments, harmless, is_filler, keeps_its_meaning, other_paths
@@ -36,6 +36,8 @@ class Candidates:
         self._aligner = Aligner(self._form, prober.tester.run.args, prober.examples.constants)
         self._aligners = [self._aligner]
         self._has_read_a_document = False
+        #: By path, the parameters that any mention of it has.
+        self._taken: dict[str, dict[tuple[str, str], None]] = {}
         #: The alignments by their settings. One that has been given out stays, as None.
         self._ranked: dict[str, tuple[float, Form, Address] | None] = {repr(self._form.config()): None}
 
@@ -85,10 +87,9 @@ class Candidates:
         )
         return tuple(dict.fromkeys(pairs))
 
-    def for_a_member(self, name: str) -> Iterator[Candidate]:
+    def for_a_member(self, name: str, holder: Form) -> Iterator[Candidate]:
         """For a part of the answer that may have got an address of its own."""
-        path = self._form.segments
-        below = self._form._replace(segments=(*filter(None, path), name))
+        below = holder._replace(segments=(*filter(None, holder.segments), name))
         beside = below._replace(segments=(*below.segments[:-2], name))
         yield from (self._guess("guess", one) for one in harmless(self._form, [below, beside]))
         self._purpose += f" {name}"
@@ -111,7 +112,7 @@ class Candidates:
                 yield from self._if_it_has_the_data(here, visit.response.reply)
             heads.update(filter(None, map(_head, visit.addresses)))
             self._rank(visit.addresses)
-            for form, address in self._best(min(left, 4), _LIKELY):
+            for form, address in self._best(4, _LIKELY if left > 0 else SURE):
                 left -= 1
                 yield self._guess("site", form, address)
                 for head, _ in heads.most_common(3) if address.is_partial else ():
@@ -140,9 +141,10 @@ class Candidates:
     def _if_it_has_the_data(self, address: Address, reply: Reply) -> Iterator[Candidate]:
         """A page that was read for its links may be the very one, whatever it is called."""
         if form := self._aligner.at(address):
-            likeness = self._prober.recorded(reply, {}).likeness
-            if likeness.has_the_shape and likeness.recall and form != self._form:
-                yield from (self._guess("site", one) for one in harmless(self._form, [form]))
+            fit = self._prober.examples.fit(self._prober.recorded(reply, {}))
+            has_records = fit.overlap >= 0.5 or (fit.likeness.has_the_shape and fit.likeness.recall)
+            if has_records and form != self._form:
+                yield from (self._guess("site", one, address) for one in harmless(self._form, [form]))
 
     def _of_document(self, api: Api) -> Iterator[Candidate]:
         if self._has_read_a_document:
@@ -158,6 +160,7 @@ class Candidates:
 
     def _rank(self, addresses: Iterable[Address], *, is_whole: bool = False) -> None:
         for address, aligner in product(addresses, self._aligners):
+            self._taken.setdefault(address.path, {}).update(dict.fromkeys(address.parameters))
             for cost, form in aligner.aligned(address, is_whole=is_whole):
                 self._add(cost, form, address)
 
@@ -177,7 +180,8 @@ class Candidates:
 
     def _guess(self, source: str, form: Form, address: Address | None = None) -> Candidate:
         url = self._prober.tester.request(form.config()).url
-        return Lead(source, url, is_a_guess=True, parameters=address.parameters if address else ()), form
+        taken = self._taken.get(address.path, ()) if address else ()
+        return Lead(source, url, is_a_guess=True, parameters=tuple(taken)), form
 
     def _best_of(self, leads: Iterator[Lead]) -> Sequence[Candidate]:
         """By the responses that they got then."""

@@ -4,12 +4,12 @@ Each function gives parameters that could stand in for old ones, the likeliest f
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from unicli.heal.endpoints.request import NAMES, is_templated, role_of
 from unicli.heal.renames import closest, other_number, respellings, styles, synonyms
-from unicli.template.values import to_text
+from unicli.template.values import to_json, to_text
 
 Named = dict[str, Any]
 _OPERATORS = [
@@ -93,6 +93,25 @@ def revalued(name: str, written: Any, known: Sequence[str], offered: Sequence[st
         yield from ({name: f"{written[:-2].rstrip()} | {case}case }}}}"} for case in ("upper", "lower"))
     flag = {"true": 1, "false": 0, "1": "true", "0": "false"}.get(to_text(written))
     yield from [{name: flag}] * (flag is not None and role_of(name) not in NAMES)
+
+
+def following_fields(old: Named, renames: Mapping[str, str]) -> Named:
+    """With the new name of each field that a parameter's name or fixed value has in it."""
+
+    def followed(text: Any) -> Any:
+        for name, other in renames.items() if isinstance(text, str) and not is_templated(text) else ():
+            text = re.sub(rf"(?<![^\W_]){re.escape(name)}(?![^\W_])", other, text)
+        return text
+
+    return {followed(name): followed(written) for name, written in old.items()}
+
+
+def translated(name: str, written: Any, choices: Sequence[Any], known: Sequence[str]) -> Iterator[Named]:
+    """An argument's choices, where upstream now has other words for some."""
+    words = (one for one in choices if isinstance(one, str) and one not in known)
+    if table := {one: near[0] for one in words if (near := closest(one, known))}:
+        given = _inner(written)
+        yield {name: "${{ (" + to_json(table) + f")[{given}] ?? {given} }}}}"}
 
 
 def _as_known(word: str, known: Sequence[str]) -> str:

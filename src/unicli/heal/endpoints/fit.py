@@ -65,6 +65,14 @@ def _columns(data: Any) -> dict[str, list[str]]:
     return columns
 
 
+def _values_by_key(data: Any) -> dict[str, set[str]]:
+    found: dict[str, set[str]] = {}
+    for key, one in fields_in(data):
+        if key and type(one) in (str, int, float):
+            found.setdefault(key, set()).add(str(one))
+    return found
+
+
 class Examples:
     def __init__(self, draft: Draft, tester: Tester) -> None:
         assert tester.remembered
@@ -132,6 +140,16 @@ class Examples:
             if len(place) == len(values) == min(self._count, MEMBERS) and (is_telling or is_an_id):
                 found = [place.get(one) for one in new.get(key, ())]
                 yield len(set(found) - {None}) / max(min(len(found), len(place)), 1), found
+
+    def new_names(self, now: Any) -> dict[str, str]:
+        """For each field that is gone, the new one that has its values."""
+        old, new = _values_by_key(self.then), _values_by_key(now)
+        return {
+            name: other
+            for name in sorted(old.keys() - new.keys())
+            for other in sorted(new.keys() - old.keys(), key=lambda key: (len(old[name] & new[key]), key))
+            if 2 * len(old[name] & new[other]) > len(old[name]) and other.isidentifier()
+        }
 
     def _is_unmet(self, name: str, value: str, answer: Answer) -> bool:
         holders = self.holders(name, answer)

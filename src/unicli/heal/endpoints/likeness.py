@@ -141,7 +141,10 @@ class GoodResponse:
         found = [_place_in(text, own) for own in wanted]
         recall = sum(place >= 0 for place in found) / max(len(wanted), 1)
         order = [position for place, position in sorted(zip(found, range(_ROWS), strict=False)) if place >= 0]
-        cells = sum(one in text for own in wanted for one in own) / max(sum(map(len, wanted)), 1)
+        present = [
+            one in text and place >= 0 for own, place in zip(wanted, found, strict=True) for one in own
+        ]
+        cells = sum(present) / max(len(present), 1)
         if recall < 0.5 and self.count > 1 and len(rows := self._cells(now)) > 1:
             # A list whose every field can still be read has the shape, whatever its records are.
             filled = [any(column) for column in zip(*rows, strict=True)]

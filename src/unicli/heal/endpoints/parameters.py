@@ -162,10 +162,15 @@ class ParameterSearch:
             return
         blamed = _blamed(tried)[:2]
         wanted = [one for one in offered if all(one != at[-1] for at in parameters)]
+        # Asked without a field that it refuses, upstream shows what that is called now.
+        for at in blamed or parameters:
+            if not is_templated(parameters[at]) and role_of(str(at[-1])) in ("order", "fields"):
+                yield self._following_fields(tried, [at], self._ask(tried.form.edited([at], {}), None))
         for at in blamed:
             name, written = str(at[-1]), parameters[at]
             if not is_templated(written) and mentions(tried.answer.refusal, to_text(written)):
                 yield Swap([at], conventions.revalued(name, written, [], wanted))
+            yield self._translation(tried, at)
             if role_of(name) in ("order", "direction"):
                 yield self._order(tried)
             yield Swap([at], self._choices(tried, at))
@@ -200,6 +205,9 @@ class ParameterSearch:
             yield from self._for_fields(tried, fit)
         if fit.is_fair and fit.has_the_size:
             return
+        yield self._following_fields(
+            tried, [at for at in parameters if at[:-1] == tried.form.holder], tried.answer
+        )
         filters = [at for at in parameters if is_filter(str(at[-1]))]
         filters.sort(key=lambda at: (at[-1] not in fit.unmet, not is_templated(parameters[at])))
         sizes, order = swaps("size") * (not fit.has_the_size), self._order(tried)
@@ -209,6 +217,7 @@ class ParameterSearch:
         yield from [*moves, *sizes]
         if has_others or not fit.has_the_size:
             yield from (Swap([at], self._choices(tried, at)) for at in filters[:4] if at[-1] not in fit.unmet)
+            yield from (self._translation(tried, at) for at in parameters)
             yield from (self._in_other_terms(tried, at) for at in filters[:2])
         if fit.likeness.size < 0.7 and not (has_others or swaps("size")):
             doubt = "The list is now cut short unless a size is asked for, and a fixed size may cut it too."
@@ -216,6 +225,19 @@ class ParameterSearch:
         for one, other in product(moves, sizes):
             both = product(islice(one.choices, 12), other.choices)
             yield Swap([*one.old, *other.old], [first | second for first, second in both])
+
+    def _following_fields(self, tried: Tried, places: Sequence[KeyPath], answer: Answer) -> Swap:
+        old = {str(at[-1]): tried.form.parameters[at] for at in places}
+        return Swap(places, [conventions.following_fields(old, self._examples.new_names(answer.data))])
+
+    def _translation(self, tried: Tried, at: KeyPath) -> Swap:
+        name, written = str(at[-1]), tried.form.parameters[at]
+        values = [
+            value for key, value in self.documented if key == name and value and is_harmless(key, value)
+        ]
+        known, choices = values or offered_in(tried.answer.refusal), tried.form.request.choices_of(written)
+        doubt = f"Upstream has other words for `{name}`, and only their spelling shows which is which."
+        return Swap([at], conventions.translated(name, written, choices, known), doubt)
 
     def _for_fields(self, tried: Tried, fit: Fit) -> Iterator[Swap]:
         for at, written in tried.form.parameters.items():

@@ -64,7 +64,8 @@ def _edits(path: Segments) -> Iterator[tuple[float, Segments]]:
             yield 1 if _RECASING.search(segment) else 3.5, put(n, _recased(segment))
         elif segment in _STAGES or segment in _FILLERS:
             yield 0.5 if segment in _STAGES else 2.5, put(n)
-            yield from [(3, put(n, "api"))] * ("api" not in path)
+            if "api" not in path:
+                yield from ((3 + len(one) / 2, put(n, "api", *one)) for one in ((), ("v1",), ("v2",)))
         elif segment in VERBS:
             yield from ((1 + rank / 2, put(n, verb)) for rank, verb in enumerate(VERBS[:4]))
             yield 2, put(n)
@@ -86,13 +87,15 @@ def _edits(path: Segments) -> Iterator[tuple[float, Segments]]:
 def _endings(path: Segments) -> Iterator[tuple[float, Segments]]:
     if path and (last := path[-1]):
         yield 3, (*path, "")
+        is_a_page = last.endswith(".html")
         bare = EXTENSION.sub("", last)
         yield 1.5 if last.endswith(".json") else 3.5, (*path[:-1], bare if bare != last else f"{last}.json")
-        yield from [(2, (*path[:-1], bare, ""))] * last.endswith(".html")
+        yield from [(2, (*path[:-1], bare, "")), (3, (*path[:-1], bare, "index.html"))] * is_a_page
         if resource(path) == len(path) - 1:
             yield from ((3 + rank / 2, (*path, verb)) for rank, verb in enumerate(VERBS[:2]))
     elif path:
         yield 1.5, path[:-1]
+        yield from ((3, (*path[:-2], f"{one}.html")) for one in path[-2:-1])
 
 
 def _recased(segment: str) -> str:

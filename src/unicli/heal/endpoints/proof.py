@@ -101,10 +101,10 @@ class Proof:
                 problem + f"; credentials are never copied, and it had: {left_out}" * bool(left_out)
             )
         if not answer.likeness.has_the_shape:
-            if fit.overlap >= 0.5:
-                self._keep(
-                    lead, config, answer, "The new path has the remembered values, but in another form."
-                )
+            # The same names under another prefix are upstream's word that the records are the same.
+            is_data = isinstance(answer.data, dict | list) and fit.overlap > 0
+            if fit.overlap >= 0.5 or (is_data and self._has_the_old_names(tried.form)):
+                self._keep(lead, config, answer, "The new path gives its records in another form.")
             raise BadLead("its answer does not have the remembered fields")
         if lead.is_a_guess:
             is_right = fit.is_fair and answer.likeness.has_the_data
@@ -121,6 +121,12 @@ class Proof:
         if lead.is_a_guess and (doubt := self._doubt_of_a_guess(lead, tried.form, fit)):
             tried = tried._replace(doubt=doubt)
         return self.proven(lead, config, tried)
+
+    def _has_the_old_names(self, form: Form) -> bool:
+        """Perhaps followed by the key that the rows stood under."""
+        has_member = self._tester.remembered and form.segments[-1:] == (self._tester.remembered.member,)
+        forms = [form, *[form._replace(segments=form.segments[:-1])] * bool(has_member)]
+        return any(keeps_its_meaning(self._prober.form, one) for one in forms)
 
     def _keep(self, lead: Lead, config: dict[str, Any], answer: Answer, doubt: str) -> None:
         score = self._examples.fit(answer).score

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 from urllib.parse import unquote, unquote_plus, urlsplit
 
@@ -114,6 +114,12 @@ class StepRequest:
     @property
     def starts_with_base(self) -> bool:
         return bool(re.fullmatch(r"\$\{\{\s*base\s*}}", self.start))
+
+    def choices_of(self, written: Any) -> Sequence[Any]:
+        """Those of the argument that a parameter is, if it is one."""
+        found = re.fullmatch(r"\$\{\{\s*args\.(\w+)\s*}}", to_text(written))
+        argument = self._state.run.adapter.arguments.get(found[1]) if found else None
+        return argument.choices if argument else ()
 
     def split(self, origin: str, path: str) -> tuple[str, str]:
         """How to write the start of a URL that lies outside the present start, and the path after that."""

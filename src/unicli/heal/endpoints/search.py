@@ -1,5 +1,6 @@
 """When to look for another request, and going through the candidates until one is proven."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain
@@ -19,13 +20,16 @@ from unicli.heal.endpoints.patch import write_request
 from unicli.heal.endpoints.paths import ends_alike
 from unicli.heal.endpoints.prober import Prober
 from unicli.heal.endpoints.proof import Endpoint, OtherRecords, Proof
+from unicli.heal.endpoints.request import role_of
 from unicli.heal.endpoints.spelling import BadLead
 from unicli.heal.endpoints.templates import rewrite
-from unicli.heal.endpoints.tester import Tester
+from unicli.heal.endpoints.tester import Answer, Tester
 from unicli.heal.losses import keys_in
+from unicli.template.values import to_json
 from unicli.world.addresses import is_among, origin_of
 
 _SHORTLIST = 5
+_SETTINGS = ("page", "offset", "order", "direction")
 _SOURCE_WORDS = {
     "url": "The URL that you gave",
     "har": "A request in the HAR file",
@@ -49,7 +53,7 @@ def find_endpoint(draft: Draft, step: Step) -> None:
         return
     is_suspect = ignores_an_argument(draft)
     is_in_doubt = fails or is_hinted or is_suspect or step.spec.gives == "json"
-    if not (is_in_doubt or draft.suspects_requests):
+    if not (is_in_doubt or draft.suspects_requests or _has_a_setting(draft, step)):
         return
     if (tester := Tester(draft, step)).fan_out == 0 or not tester.remembered:
         return
@@ -73,9 +77,19 @@ def ignores_an_argument(draft: Draft) -> bool:
     return isinstance(latest.error, PageRepeated) or any(one.problem == "ignored" for one in found)
 
 
+def _has_a_setting(draft: Draft, step: Step) -> bool:
+    """The first page, like any default, comes whatever its parameter is called. Only another tells."""
+    found = re.findall(r"""([\w\[\]]+)(?:=|":")\$\{\{\s*(?:args\.(\w+))?""", to_json(step.own_config))
+    arguments = draft.baseline.arguments
+    return any(
+        role_of(one) in _SETTINGS or (one in arguments and arguments[one].choices) for one in chain(*found)
+    )
+
+
 def _adopt(draft: Draft, step: Step, tester: Tester, found: Endpoint) -> None:
     likeness, remembered = found.answer.likeness, tester.remembered
     what = "the remembered records" if likeness.has_the_data else "other records with the remembered fields"
+    what = what if likeness.has_the_shape else "some of the remembered values"
     evidence = f"{_SOURCE_WORDS[found.lead.source]} gives {what}." if found.answer.exchanges else found.doubt
     draft.upstream.learn(found.answer.exchanges)
     write_request(draft, step, found.config, evidence)
@@ -117,9 +131,8 @@ class _Search:
             documented = self._candidates.documented()
             proof.parameters.documented, prober.probes.source = [*linked, *documented], lead.source
             tried = proof.improved(tried) if documented else tried
-        # The first page comes whatever its parameter is called, so only another page shows a new name.
-        is_paged = any(one.roles & {"page", "offset"} for one in self._old.bindings)
-        if tried.form is form and not ((is_suspect or is_paged) and present.likeness.has_the_shape):
+        is_suspect = is_suspect or _has_a_setting(self._draft, self._tester.step)
+        if tried.form is form and not (is_suspect and present.likeness.has_the_shape):
             return None
         fit = examples.fit(tried.answer)
         is_cured = (present.refusal and fit.overlap >= 0.6) or (
@@ -133,19 +146,28 @@ class _Search:
     def elsewhere(self, *, asks_upstream: bool) -> Endpoint | None:
         self._proof.note_method(self._prober.form, self._prober.present)
         others = self._candidates.of_upstream() if asks_upstream else ()
-        return self._first_proven(chain(self._candidates.hinted(), others)) or self._proof.last_resort
+        found = self._first_proven(chain(self._candidates.hinted(), others))
+        if not found and (holder := self._proof.last_resort) and (member := self._member_lost(holder.answer)):
+            form = self._prober.form._replace(segments=Form.of(self._tester.request(holder.config)).segments)
+            self._proof.last_resort = None
+            found = self._first_proven(self._candidates.for_a_member(member, form))
+            return found or self._proof.last_resort or holder
+        return found or self._proof.last_resort
+
+    def _member_lost(self, answer: Answer) -> str:
+        """The key that the rows stood under, if this answer has neither it nor their shape."""
+        member = self._tester.remembered.member if self._tester.remembered else ""
+        is_lost = answer.data and not answer.likeness.has_the_shape and member not in keys_in(answer.data)
+        return member if is_lost and member.isidentifier() else ""
 
     def beside(self) -> Endpoint | None:
         """For an address that still answers, though with something else."""
         sent_on = from_server(self._prober.present.exchanges, self._old.url)
         if found := self._first_proven((one, None) for one in sent_on if one.source == "redirect"):
             return found
-        assert self._tester.remembered
-        member = self._tester.remembered.member
-        is_gone = member.isidentifier() and member not in keys_in(self._prober.present.data)
-        found = self._first_proven(
-            chain(self._candidates.for_a_member(member) if is_gone else (), self._candidates.of_site())
-        )
+        member = self._member_lost(self._prober.present)
+        own = self._candidates.for_a_member(member, self._prober.form) if member else ()
+        found = self._first_proven(chain(own, self._candidates.of_site()))
         doubt = "The old address still answers, so the new one may be an archive of what it used to give."
         return found and found._replace(doubt=found.doubt or doubt)
 

@@ -5,7 +5,9 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 from urllib.parse import quote, urljoin, urlsplit
 
+from unicli import limits
 from unicli.formats.openapi import Api
+from unicli.heal.credentials import looks_like_a_credential
 from unicli.heal.endpoints.addresses import ASSET, Address, addresses_in
 from unicli.heal.endpoints.leads import path_words
 from unicli.heal.endpoints.openapi import read_document
@@ -17,6 +19,7 @@ _MOST_SCRIPTS = 4
 _DESCRIBES_AN_API = re.compile(
     r"(?i)openapi|swagger|api-?docs|redoc|/(docs?|schema|spec|api)(/|\.json|\.ya?ml)?$"
 )
+_A_NAME = re.compile(r'"([a-z][\w-]{1,30})"\s*[],}]')
 _LIBRARY = re.compile(
     r"(?i)jquery|bootstrap|vendor|polyfill|lodash|underscore|moment|runtime|-bundle|-preset"
 )
@@ -64,10 +67,14 @@ class Site:
     def _visit(self, response: Response) -> Visit:
         if self._wants_data and (api := read_document(response)):
             return Visit(response, [], api)
-        addresses = addresses_in(*response)
+        addresses, here = addresses_in(*response), urlsplit(response.url).path.rstrip("/")
+        is_an_index = self._wants_data and is_filler(here.rpartition("/")[2]) and response.reply.status == 200
+        if is_an_index:  # The root of an API lists its collections, by address or by name.
+            names = _A_NAME.findall(response.text[: 16 * limits.KIB])
+            addresses += [Address(f"{here}/{name}") for name in dict.fromkeys(names)]
         for position, one in enumerate(addresses):
             # Of a page's scripts, its own code tends to be last.
-            promise = self._promise(one) + position / 1e4 * one.path.endswith("js")
+            promise = self._promise(one) + is_an_index + position / 1e4 * one.path.endswith("js")
             if promise >= 1 and promise > self._waiting.get(one.path, 0):
                 self._waiting[one.path] = promise
         return Visit(response, [one for one in addresses if not ASSET.search(one.path)])
@@ -76,8 +83,8 @@ class Site:
         path = address.path
         if path.endswith((".js", ".mjs")):
             return self._wants_data * (0 if _LIBRARY.search(path) else 3 if ".min." in path else 5)
-        if "{" in path or ASSET.search(path):
-            return 0
+        if "{" in path or ASSET.search(path) or looks_like_a_credential(path):
+            return -1
         if self._wants_data and _DESCRIBES_AN_API.search(path):
             return 6
         segments, words = path.strip("/").split("/"), path_words(f"{path}/{address.label}")
