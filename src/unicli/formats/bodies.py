@@ -11,7 +11,7 @@ from unicli.hints import Any
 from unicli.template.sizes import check_size
 
 #: From this size on, jiter saves more time than its import takes.
-_LONG_JSON = 512 * limits.KIB
+_LONG_JSON = 256 * limits.KIB
 _NUMBER_SHAPES = bytes.maketrans(b"123456789E", b"000000000e")
 #: With fewer digits than this, and at most two in its exponent, a number is finite.
 _MANY_DIGITS = b"0" * 200

@@ -11,6 +11,13 @@ _MOST_KEPT = 128
 _kept: ContextVar[dict[Hashable, Any] | None] = ContextVar("kept", default=None)
 
 
+class Compared(tuple[Any, ...]):
+    """Puts JSON-like data into a key. Comparing it is far quicker than hashing it."""
+
+    def __hash__(self) -> int:
+        return 0
+
+
 @contextmanager
 def reusing_reads() -> Iterator[None]:
     """Its threads share what is read too. Nothing is kept past its end."""

@@ -7,9 +7,9 @@ from unicli.adapter.steps import Step, walk
 from unicli.contract.inputs import comparable
 from unicli.errors import UnicliError
 from unicli.heal.data.answers import Unresolved, as_rows
-from unicli.heal.data.rows import places, relocate_rows
+from unicli.heal.data.rows import places
 from unicli.heal.draft import Draft
-from unicli.heal.strategies.rows import paths_read, step_after, without_withheld
+from unicli.heal.strategies.rows import matched, paths_read, step_after, without_withheld
 from unicli.pipeline.state import Run
 from unicli.template.paths import Path, follow, from_dotted
 from unicli.template.syntax import OPEN
@@ -116,8 +116,8 @@ class GoodResponse:
         return self._of_page(now) if isinstance(now, str) else self._of_data(now)
 
     def _of_data(self, now: Any) -> Likeness:
-        seen, veiled = without_withheld(self._draft, now), self._draft.is_veiled
-        found = relocate_rows(self.then, self._path, seen, self._reads, veiled=veiled)
+        seen = without_withheld(self._draft, now)
+        found = matched(self._draft, self.then, self._path, seen, self._reads)
         if isinstance(found, Unresolved) or not (rows := found.of(seen)[:_ROWS]):
             is_empty = any(place.form == "list" and not place.rows for place in places(now))
             return Likeness(content=[] if is_empty else None)

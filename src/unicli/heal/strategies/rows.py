@@ -7,6 +7,7 @@ from typing import Any
 
 from unicli.adapter.steps import Step, walk
 from unicli.evolve.cases import Withheld
+from unicli.formats.reuse import Compared, read_once
 from unicli.heal.data.answers import Rows, Unresolved, as_rows
 from unicli.heal.data.rows import relocate_rows
 from unicli.heal.data.table import canonical
@@ -155,10 +156,18 @@ def _relocated(draft: Draft, then: Any, old_path: Path, now: Any, reader: Step |
 
 
 def located(draft: Draft, then: Any, old_path: Path, now: Any, reads: Sequence[Path]) -> Rows | Unresolved:
-    found = relocate_rows(then, old_path, without_withheld(draft, now), reads, veiled=draft.is_veiled)
+    found = matched(draft, then, old_path, without_withheld(draft, now), reads)
     if isinstance(found, Rows):
         return found
     return object_like(then, canonical(old_path), now, is_private=draft.is_veiled) or found
+
+
+def matched(draft: Draft, then: Any, old_path: Path, seen: Any, reads: Sequence[Path]) -> Rows | Unresolved:
+    """The repair of a request and that of its `select` both ask where the rows are."""
+    key = (old_path, tuple(reads), draft.is_veiled, Compared((then, seen)))
+    search = partial(relocate_rows, then, old_path, seen, reads, veiled=draft.is_veiled)
+    found: Rows | Unresolved = read_once(key, search)
+    return found
 
 
 def paths_read(draft: Draft, rows: Any, reader: Step | None) -> list[Path]:
