@@ -6,7 +6,6 @@ from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
 from unicli.adapter.steps import Step, walk
-from unicli.contract.checks.empties import remembered_pages
 from unicli.contract.judge import Judgement
 from unicli.contract.memory import Memory
 from unicli.contract.profile import ENOUGH_ROWS
@@ -21,15 +20,10 @@ from unicli.template.values import to_text
 def dropped_filters(baseline: Run, judgement: Judgement) -> Iterator[str]:
     yield from _in_requests(baseline, judgement)
     for old, new in zip(_pages_read(baseline), _pages_read(judgement.seen.run), strict=False):
-        was, now = old.config["from"], new.config["from"]
-        if was == now or new.at not in judgement.seen.run.pages:
-            continue
-        from unicli.contract.checks.unclaimed import unclaimed
+        if old.config["from"] != new.config["from"] and new.at in judgement.seen.run.pages:
+            from unicli.evolve import selectors
 
-        if (count := unclaimed(old, new, judgement.seen, judgement.baseline)) > 1:
-            yield f"the page has {count} more rows with all the fields, which `{now}` does not take"
-        if count := _let_in(old, new, baseline, judgement):
-            yield f"`{now}` takes {count} row(s) that the remembered page had too, and `{was}` left out"
+            yield from selectors.objections(old, new, baseline, judgement)
 
 
 def _in_requests(baseline: Run, judgement: Judgement) -> Iterator[str]:
@@ -89,26 +83,3 @@ def _texts(value: Any, depth: int = 3) -> Iterator[str]:
 
 def _pages_read(run: Run) -> list[Step]:
     return [step for step in walk(run.adapter.steps) if step.settings("fields")]
-
-
-def _let_in(old: Step, new: Step, baseline: Run, judgement: Judgement) -> int:
-    """How many of the new rows stood on the remembered page outside its rows, hidden or as headings."""
-    from unicli.contract.empty_page import texts_in
-    from unicli.contract.veil_page import veil_page
-    from unicli.formats.extract import parse_page, select
-
-    seen, selector = judgement.seen, str(new.config["from"])
-    if not judgement.baseline.same:
-        return 0
-    for html, veil_key in remembered_pages(baseline.label(old), seen, judgement.baseline, same_call=True):
-        with suppress(UnicliError):  # a selector that holds a template
-            page, today = parse_page(html), seen.run.inputs[new.at]
-            if rows := select(page, str(old.config["from"])):
-                inside = {text for row in rows for text in texts_in(row)}
-                outside = set(texts_in(page)) - inside
-                taken = select(
-                    parse_page(veil_page(today, Veil(veil_key), [selector]) if veil_key else today), selector
-                )
-                own = (set(texts_in(row)) - inside for row in taken[:200])
-                return sum(bool(texts) and texts <= outside and sum(map(len, texts)) > 5 for texts in own)
-    return 0

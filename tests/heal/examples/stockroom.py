@@ -1,6 +1,7 @@
 """Made-up records that move on between two versions of an upstream, and a heal from one to the other."""
 
 import random
+import sys
 from pathlib import Path
 
 NAMES = "Aster Borage Chervil Dill Endive Fennel Garlic Hyssop Iris Juniper Kale Lovage Mallow Nettle Orache"
@@ -61,6 +62,17 @@ class Stockroom:
         assert self.report["changes"], (self.report["outcome"], self.report["unresolved"])
         assert self.rows() == self.wanted, (self.report["patch"], self.report["unresolved"])
         return True
+
+    def refusals_of(self, patched):
+        """What the gate says of an agent that writes this."""
+        agent = self.path.with_suffix(".txt")
+        agent.write_text(
+            f"import json, sys\nopen(json.load(sys.stdin)['candidate']['path'], 'w').write({patched!r})"
+        )
+        report = self.cli(
+            "heal", "shop", "items", "--agent", f"{sys.executable} {agent}", "--allow-unproven"
+        ).data
+        return report["agent"]["rounds"][0]["refusals"]
 
     @property
     def unresolved(self):

@@ -1,7 +1,5 @@
 """Rows that a `select` computes, or that `to_entries` makes of an object."""
 
-import sys
-
 import pytest
 from heal.examples.stockroom import Stockroom
 
@@ -72,10 +70,4 @@ def test_a_name_that_has_a_new_meaning_is_not_installed_with_the_rest(room):
     assert room.heal("fetch", steps, old, new)["outcome"] == "draft"
     assert room.is_repaired()
     careless = room.path.read_text().replace("select: items", "select: results")
-    agent = room.path.with_suffix(".py")
-    agent.write_text(
-        f"import json, sys\nopen(json.load(sys.stdin)['candidate']['path'], 'w').write({careless!r})"
-    )
-    flags = ("--agent", f"{sys.executable} {agent}", "--allow-unproven", "--promote")
-    refusals = room.cli("heal", "shop", "items", *flags).data["agent"]["rounds"][0]["refusals"]
-    assert "is now at item.row" in refusals[0]
+    assert "is now at item.row" in room.refusals_of(careless)[0]

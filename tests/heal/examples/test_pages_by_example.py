@@ -343,3 +343,15 @@ def test_a_number_that_has_moved_on_now_follows_a_label_with_its_old_name(room):
     steps = ["extract: {from: li, fields: {name: b, grams: {selector: .weight, type: number}}}"]
     heal(room, page(card), page(old), steps)
     assert [row["grams"] for row in room.rows()] == [row["grams"] * 3 + 1 for row in room.wanted]
+
+
+def test_the_gate_knows_a_left_out_record_by_its_cells_under_new_labels(room):
+    def render(card, sections):
+        tool = card.format(name="Long spade", price=12.5, first="Ulf", last="Smith")
+        return page(card, sections.format(tool, "{}"))
+
+    labelled = CARD.replace("<h3>", "<u>Name of the article</u><h3>").replace('"item"', '"entry"')
+    old = render(CARD, '<ul id="tools">{}</ul><ul id="plants">{}</ul>')
+    heal(room, render(labelled, "<ul>{}</ul><ul>{}</ul>"), old, [EXTRACT.replace("li.item", "'#plants li'")])
+    careless = room.path.read_text().replace("#plants li", "li.entry")
+    assert "takes 1 row(s) that the remembered page had too" in str(room.refusals_of(careless))

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import chain, filterfalse, islice, takewhile
 from math import log
@@ -10,8 +10,9 @@ from statistics import fmean
 from typing import NamedTuple
 
 from unicli.formats.extract import Field
-from unicli.heal.examples.page_cells import LINKS
-from unicli.heal.html import selectors
+from unicli.heal.examples.left_out import LeftOut
+from unicli.heal.examples.row_values import is_a_category, own_values, values_in
+from unicli.heal.html import edits, selectors
 from unicli.heal.html.page import names
 from unicli.heal.html.page.repeats import marks, repeated
 from unicli.heal.html.page.row_group import RowGroup
@@ -42,11 +43,14 @@ class RowsByExample:
         self._old, self._page, self._real, self._container = old, shown, real, container
         self._filters = _FILTER.findall(container.rpartition(",")[2])
         self._words = names.words(_FILTER.sub("", container))
-        columns = {one: [tuple(_values(old.page, row, [one])) for row in old.rows] for one in fields.values()}
-        telling = [cells for cells in columns.values() if not _is_a_category(cells)] or columns.values()
+        columns = {
+            one: [tuple(values_in(old.page, row, [one])) for row in old.rows] for one in fields.values()
+        }
+        telling = [cells for cells in columns.values() if not is_a_category(cells)] or columns.values()
         records = map(chain.from_iterable, zip(*telling, strict=True))
         self._record_of = RowKeys(records, lambda key: bits_in(key) >= 9).row_of
-        self._left_out = _left_out(old, columns)
+        self._passed_over = LeftOut(old, columns, shown)
+        self._left_out = self._passed_over.names
         #: For each element, the remembered values in it, by record.
         self._held: dict[Node, dict[int, set[str]]] = defaultdict(lambda: defaultdict(set))
         #: The kinds of element in which those values stand.
@@ -54,7 +58,7 @@ class RowsByExample:
         #: For each element, the names in it of records that the old selector left out.
         self._others: dict[Node, set[str]] = defaultdict(set)
         for node in (node for node in shown.nodes if not node.unseen):
-            values = _own_values(shown, node)
+            values = own_values(shown, node)
             for holder in (node, *node.ancestors()) if values & self._left_out else ():
                 self._others[holder] |= values & self._left_out
             for value in self._record_of.keys() & values:
@@ -83,7 +87,7 @@ class RowsByExample:
 
     def alternatives(self) -> Iterator[SelectorChange]:
         """What else could be the rows: the old selector with a small change, then any list of the records."""
-        for mended in selectors.mended(self._container):
+        for mended in edits.mended(self._container):
             if 2 * len(known := self._group(self._page.select(mended)).known) > self.most_records > 0:
                 evidence = f"It is the old one with a small change, and has {len(known)} of its records."
                 yield SelectorChange(mended, 0, evidence)
@@ -99,7 +103,7 @@ class RowsByExample:
 
     def _by_state(self, selector: str, group: _Group) -> Iterator[SelectorChange]:
         """Filters that some remembered records no longer pass, as when the rows are those that are open."""
-        if not self._chose_among_siblings:
+        if not self._passed_over.stood_between:
             return
         unwanted = [row for row in group.members if row not in group.known and row in self._others]
         for test in dict.fromkeys(
@@ -110,34 +114,9 @@ class RowsByExample:
                 yield SelectorChange(selector + test, 0, evidence)
 
     def let_in(self, rows: Sequence[Node], fields: Collection[Field]) -> set[Node]:
-        """Those of `rows` that the old selector would have left out, going by what `fields` read in them.
-
-        A few records that it passed over may have changed their state since, but hardly most of them.
-        """
-        named = {row: self._left_out.intersection(_values(self._page, row, fields)) for row in rows}
-        is_unfiltered = 2 * len(set().union(*named.values())) > len(self._others.get(self._page.root, ()))
-
-        def stood_outside(row: Node) -> bool:
-            texts = set(self._page.runs_of(row)) - self._inside
-            return sum(map(len, texts)) > 5 and texts <= self._outside
-
+        """Those of `rows` that the old selector would not have taken, going by what `fields` read in them."""
         elsewhere = set(rows).difference(self._in_their_section(self._group(rows)))
-        return elsewhere | {row for row in rows if (is_unfiltered if named[row] else stood_outside(row))}
-
-    @cached_property
-    def _chose_among_siblings(self) -> bool:
-        """Whether records that the old selector left out stood between its rows, and not in another list."""
-        page, rows = self._old.page, {row.layers[0] for row in self._old.rows}
-        siblings = {one for row in rows if row.parent for one in row.parent.children} - rows
-        return any(_own_values(page, node) & self._left_out for one in siblings for node in page.within(one))
-
-    @cached_property
-    def _inside(self) -> set[str]:
-        return {run for row in self._old.rows for run in self._old.page.runs_of(row)}
-
-    @cached_property
-    def _outside(self) -> set[str]:
-        return set(self._old.page.runs) - self._inside
+        return elsewhere | self._passed_over.let_in(rows, fields)
 
     def parts(self) -> Iterator[list[Node]]:
         """One part of each record, with all that wraps it, where no element holds a whole record."""
@@ -260,7 +239,7 @@ class RowsByExample:
 
     def _has_left_out(self, holder: Node) -> bool:
         nodes = self._page.within(holder) if self._left_out else ()
-        return any(_own_values(self._page, node) & self._left_out for node in nodes)
+        return any(own_values(self._page, node) & self._left_out for node in nodes)
 
     def _selector(self, group: _Group) -> str | None:
         rows, section = self._rows(group), self._in_their_section(group)
@@ -290,9 +269,8 @@ class RowsByExample:
                 return NoMatch("nothing tells its rows from those that the old selector left out")
         if selector + kept == proposed:
             return None
-        evidence = self._evidence(group) + f" `{kept}` leaves out what the old selector left out." * bool(
-            kept
-        )
+        evidence = self._evidence(group)
+        evidence += f" `{kept}` leaves out what the old selector left out." * bool(kept)
         return SelectorChange(
             selector + kept, round((len(group.known) + 1) / (len(group.known) + 2), 2), evidence
         )
@@ -328,63 +306,6 @@ def _lists(page: Page, size: float) -> list[tuple[Node, ...]]:
     return [group for group in repeated(outermost) if len(group) > 2 and group[0].parent is group[1].parent]
 
 
-def _own_texts(page: Page, node: Node) -> list[str]:
-    """The texts that are in none of its children. A place for a line break does not part a word."""
-    if node.children and all(child.tag == "wbr" for child in node.children):
-        return [node.text]
-    if node.end_run - node.first_run == 1:
-        return [] if any(child.size for child in node.children) else [page.runs[node.first_run]]
-    runs = Counter(page.runs_of(node)) if node.end_run - node.first_run < 9 else Counter()
-    runs.subtract(run for child in node.children if runs for run in page.runs_of(child))
-    return [*+runs]
-
-
-def _attribute(node: Node, name: str) -> str:
-    """A link that differs only in its letter case is still the record's."""
-    value = node.attrs.get(name, "")
-    return value.lower() if name in LINKS else value
-
-
-def _own_values(page: Page, node: Node) -> set[str]:
-    return {*_own_texts(page, node), *(_attribute(node, name) for name in node.attrs if name != "class")}
-
-
-def _values(page: Page, row: Node, fields: Iterable[Field]) -> Iterator[str]:
-    for field in fields:
-        for node in page.read(row, field):
-            if field.type == "attribute":
-                yield _attribute(node, field.attribute)
-            else:
-                yield from (text for inner in page.within(node) for text in _own_texts(page, inner))
-
-
-def _is_a_category(column: Sequence[tuple[str, ...]]) -> bool:
-    """Such a value tells no record, even if only one of the remembered ones has it."""
-    cells = [*filter(None, column)]
-    return len(set(cells)) < 0.75 * len(cells)
-
-
 def _around(nodes: Sequence[Node]) -> Node:
     """The innermost element above all of `nodes`."""
     return next(one for one in nodes[0].ancestors() if all(map(one.holds, nodes)))
-
-
-def _left_out(old: RowGroup, columns: Mapping[Field, Sequence[tuple[str, ...]]]) -> set[str]:
-    """The name of each record that stood among the rows, was built like them, and was not selected."""
-
-    def holders(node: Node) -> set[object]:
-        """Its parent, and that of its wrappers."""
-        return {one.parent.kind for one in (node, node.layers[0]) if one.parent}
-
-    rows, parents = set(old.rows), set().union(*map(holders, old.rows))
-    others = [
-        node
-        for node in old.page.nodes
-        if node.tag == old.rows[0].tag and node not in rows and holders(node) & parents
-        if not any(node.holds(row) or row.holds(node) for row in old.rows)
-    ]
-    for field, cells in columns.items() if others else ():
-        taken = [cell[0] if cell else "" for cell in cells]
-        if len(set(taken)) == len(taken) and min(map(bits_in, taken)) >= 9:
-            return {next(_values(old.page, one, [field]), "") for one in others} - {"", *taken}
-    return set()

@@ -16,6 +16,7 @@ from unicli.heal.html.results import NoMatch, Relocation, SelectorChange
 
 #: Finding the fields is the slow part.
 _MOST_RIVALS = 12
+_FEW_RECORDS = "Too few of its rows are remembered records to show that it is the same list."
 
 
 class Merit(NamedTuple):
@@ -25,6 +26,11 @@ class Merit(NamedTuple):
     #: Its rows that the old selector left out, that hold several records, or that lack what every row had.
     strays: int = 0
     unresolved: int = 0
+    rows: int = 1
+
+    @property
+    def density(self) -> float:
+        return self.records / self.rows
 
     @property
     def rank(self) -> tuple[float, int]:
@@ -49,15 +55,23 @@ class Rivals:
         merit = self._merit(found)
         if not (merit.strays or merit.unresolved) and merit.records >= self._rows.most_records:
             return found
-        rivals = self._distinct(self._rows.alternatives(), found)
-        for change in islice(rivals, _MOST_RIVALS):
+        first, is_sound = found, not (merit.strays or merit.unresolved)
+        for change in islice(self._distinct(self._rows.alternatives(), found), _MOST_RIVALS):
             # An index or an archive may well hold more of the records than a list that has moved on.
-            if merit.strays or merit.unresolved or self._is_the_same_list(change.selector, found):
+            if not is_sound or self._is_the_same_list(change.selector, found):
                 other = self._merit(rival := within(change))
                 is_whole = other.unresolved <= min(merit.unresolved, len(self._fields) / 2)
-                if is_whole and other.records > 1 and not other.strays and other.rank > merit.rank:
+                is_diluted = is_sound and other.density < 0.75 * merit.density
+                if (
+                    is_whole
+                    and other.records > 1
+                    and other.rank > merit.rank
+                    and not (other.strays or is_diluted)
+                ):
                     found, merit = rival, other
-        return found
+        remembered = min(len(self._pages.old.select(self._container)), MOST_ROWS)
+        is_borne_out = 2 * merit.records > remembered and merit.rows <= 2 * remembered
+        return found if found is first or is_borne_out else found._replace(caveat=_FEW_RECORDS)
 
     def _is_the_same_list(self, selector: str, found: Relocation) -> bool:
         first, *_ = self._pages.shown.select(self._selector(found))
@@ -95,7 +109,7 @@ class Rivals:
         strays -= {shown[new] for _, new in search.pairs}
         strays |= {row for row in shown if self._holds_several(row, fields)}
         cells = sum(search.agreement(self._examples[name], values[name])[0] for name in values)
-        return Merit(search.records, cells, len(strays), len(found.unresolved))
+        return Merit(search.records, cells, len(strays), len(found.unresolved), len(shown))
 
     def _holds_several(self, row: Node, fields: Mapping[str, Field]) -> bool:
         """Whether a field that named one thing in each remembered row finds several in this one."""

@@ -5,7 +5,7 @@ from functools import partial
 from itertools import chain
 
 from unicli.formats.extract import Field
-from unicli.heal.html import selectors
+from unicli.heal.html import edits, selectors
 from unicli.heal.html.page import names
 from unicli.heal.html.page.selection import Selection
 from unicli.heal.html.page.tree import Node
@@ -36,7 +36,7 @@ def selector_for(
     steps = [step for nodes in inside for step in selectors.lasting_selectors(nodes, row)]
     cells = (step for nodes in inside for step in selectors.cell_selectors(nodes[0], row))
     first = partial(selectors.first_that_fits, in_page=len(rows) == 1, hints=names.words(name))
-    loosened = list(selectors.loosened(field.selector))
+    loosened = list(edits.loosened(field.selector))
     as_long = (one for one in loosened if len(one.text.split()) == len(field.selector.split()))
     alone = first(as_long, partial(fits, False)) or first(chain(loosened, steps, cells), partial(fits, True))
     return alone if alone or field.multiple else first(steps, partial(fits, False))

@@ -8,7 +8,7 @@ from unicli.heal.examples.page_cells import CellsByExample, Pages
 from unicli.heal.examples.page_rows import RowsByExample
 from unicli.heal.examples.rivals import Rivals
 from unicli.heal.examples.search import Examples
-from unicli.heal.html import selectors
+from unicli.heal.html import edits
 from unicli.heal.html.fields import FieldMatch
 from unicli.heal.html.page.row_group import RowGroup
 from unicli.heal.html.page.tree import Node, Page
@@ -108,7 +108,7 @@ def _likeliest(
 def _loosened(old: RowGroup, page: Page, container: str) -> SelectorChange | None:
     """The old selector without a part that made no difference then, if it finds the records today."""
     rows = old.page.select(container)
-    for _, selector in selectors.loosened(container) if len(old.rows) > 2 else ():
+    for _, selector in edits.loosened(container) if len(old.rows) > 2 else ():
         new = RowGroup(page, page.select(selector))
         if new.rows and old.page.select(selector) == rows and not is_aside(old, new):
             records = len(old.same_records(new))

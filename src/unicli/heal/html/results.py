@@ -59,6 +59,8 @@ class Relocation(NamedTuple):
     confirmed: Mapping[str, Confirmed] = {}
     #: Whether new rows hold the remembered records in another order, as another view of them may.
     is_reordered: bool = False
+    #: Why the new rows are a guess, which a person should look at.
+    caveat: str = ""
 
     def confirming(self, name: str, change: Confirmed) -> "Relocation":
         return self._replace(

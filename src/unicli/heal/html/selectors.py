@@ -14,11 +14,9 @@ from unicli.values.vocabulary import OUTCOMES
 NO_LASTING_SELECTOR = "only a position or a generated name selects its best candidate"
 
 _IDENTIFIER = re.compile(r"[^\W\d][\w-]*")
-_NAME_IN_SELECTOR = re.compile(r"[.#]([\w-]+)|\[[^\]]*\]")
+NAME_IN_SELECTOR = re.compile(r"[.#]([\w-]+)|\[[^\]]*\]")
 _SHORT_ID = re.compile(r"#[a-z]{1,2}\b")
 _POSITION = re.compile(r":(nth|first|last)-|[+~](?!=)")
-#: A compound selector or a combinator.
-_PART = r"(?:\[[^\]]*\]|\((?:[^()]|\([^()]*\))*\)|[^\s>+~])+|[>+~]"
 _MEANINGFUL_TAGS = frozenset({"h1", "article", "main", "time", "address", "table", "title", "blockquote"})
 _CELLS = frozenset({"td", "th", "dd"})
 #: These come and go with the length of a text.
@@ -46,7 +44,7 @@ def quoted(value: str) -> str:
 
 def is_fragile(selector: str) -> bool:
     """Whether `selector` may go on matching after its element has moved, and so read another."""
-    given = _NAME_IN_SELECTOR.findall(selector)
+    given = NAME_IN_SELECTOR.findall(selector)
     has_lasting_name = any(not name or names.authored(name) for name in given)
     return is_positional(selector) or not (has_lasting_name or _SHORT_ID.search(selector))
 
@@ -81,7 +79,7 @@ def first_that_fits(
 
     def cost(step: Selector) -> float:
         # Across a whole page, bare tags are unique only by luck.
-        is_bare = in_page and not _NAME_IN_SELECTOR.search(step.text) and step.text not in _MEANINGFUL_TAGS
+        is_bare = in_page and not NAME_IN_SELECTOR.search(step.text) and step.text not in _MEANINGFUL_TAGS
         return step.cost + len(step.text) / 100 + 3 * is_bare - bool(hints & names.words(step.text)) / 2
 
     ordered = dict.fromkeys(step.text for step in sorted(steps, key=cost))
@@ -152,37 +150,6 @@ def after_a_landmark(nodes: Sequence[Node]) -> Iterator[Selector]:
             for mark, tail in product(marks, tails):
                 yield Selector(mark.cost + 4, f"{mark.text} {joint} {tail}")
         path.insert(0, _tag(above))
-
-
-def loosened(selector: str) -> Iterator[Selector]:
-    """`selector` with one part left out, or a class turned into a tag. It keeps its author's sense."""
-    if "," in selector or is_positional(selector):
-        return
-    parts = re.findall(_PART, selector)
-    for position, part in enumerate(parts):
-        others = [""] if part == ">" or ">" not in parts[max(0, position - 1) : position + 2] else []
-        if found := re.fullmatch(r"[a-z]\w*(\.([\w-]+))", part):
-            others += [found[1], found[2]]
-        for other in others:
-            words = [*parts[:position], *[other] * bool(other), *parts[position + 1 :]]
-            if _NAME_IN_SELECTOR.search(text := " ".join(words)) or (other and len(words) > 1):
-                yield Selector(0.9, text)
-
-
-def mended(selector: str) -> Iterator[str]:
-    """`selector` for a page on which an element has gained or lost a wrapper, or has another tag."""
-    parts = re.findall(_PART, selector) if "," not in selector else []
-    for n, part in enumerate(parts):
-        before, after = parts[:n], parts[n + 1 :]
-        ways = []
-        if part == ">" and before and after:
-            ways = [[*before, *after], [*before, "> * >", *after]]
-        elif part in ("+", "~") and before and after:
-            wrapped = [*before[:-1], f":has(> {before[-1]})", part, *after]
-            ways = [wrapped, [*before, f"{part} *", *after], [*before, f"{part} * +", *after]]
-        elif found := re.fullmatch(r"\w*:has\(>? ?([^()]+)\)|[a-z]\w*([.#\[].+)", part):
-            ways = [[*before, found[1] or found[2], *after]]
-        yield from map(" ".join, ways)
 
 
 def cell_selectors(node: Node, row: Node) -> Iterator[Selector]:

@@ -71,6 +71,7 @@ def adopt(draft: Draft, step: Step, fields: Mapping[str, Field], found: Relocati
         return
     if moved:
         draft.record(step, "from", container, *moved)
+        draft.doubt("from", found.caveat)
         repair_empty(draft, step, page)
     changes = {name: found.confirmed.get(name) or Confirmed(*one) for name, one in found.changes.items()}
     guesses = {name: Confirmed(*one.guess) for name, one in found.unresolved.items() if one.guess}
