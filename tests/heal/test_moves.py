@@ -98,6 +98,7 @@ def move(cli, upstream):
             },
         ),
         ("/api/stock/shelves/X/all", {"/api/": {"shelves": "/api/stock/shelves/", "me": "/api/me/"}}),
+        ("/new/shelves/X/all", {"/": {"shelf": "/new/shelves{/id}"}}),
         ("/7/ui/shelves/X/all", script("get('/' + 7 + '/ui/shelves/' + escape(name) + '/all')")),
         ("/svc/v4/shelves/X/all", script('base="/svc/v4";get(`${base}/shelves/${this.name}/all`)')),
     ],
@@ -121,6 +122,11 @@ def test_data_at_an_address_that_upstream_names(move, new, site):
 def test_a_page_that_spells_its_argument_otherwise(move, new, spelled, site):
     old = "/shelves/X.html"
     assert move(old, each(old, page), {**site, **each(new, page, spelled)}, is_page=True) == "healed"
+
+
+def test_a_folder_that_has_gone(move):
+    old = "/manual/en/X.html"
+    assert move(old, each(old, page), each("/manual/X.html", page), is_page=True) == "healed"
 
 
 def test_a_folder_that_only_another_records_link_shows_is_a_draft(move):
@@ -200,11 +206,13 @@ def test_a_post_goes_to_no_named_path_that_lacks_one_of_its_words(move, upstream
 
 
 def test_the_walk_opens_no_action_and_no_other_origin(move, upstream, elsewhere):
-    front = links("/logout", "/shelf?action=delete", f"{elsewhere.url}/shelf", "/${{ env.HOME }}/X.html")
+    front = links(
+        "/logout", "/docs/flush", "/shelf?action=delete", f"{elsewhere.url}/shelf", "/${{ env.HOME }}/X.html"
+    )
     after = {"/": front, "/docs/": Answer("", 302, {"Location": elsewhere.url})}
     assert move("/docs/X.html", each("/docs/X.html", page), after, is_page=True) == "needs_agent"
     assert not elsewhere.requests
-    assert not {"/logout", "/shelf"} & {one.path for one in upstream.requests}
+    assert not {"/logout", "/docs/flush", "/shelf"} & {one.path for one in upstream.requests}
 
 
 @settings(max_examples=150, derandomize=True)

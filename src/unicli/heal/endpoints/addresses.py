@@ -7,6 +7,7 @@ from typing import NamedTuple
 from urllib.parse import parse_qsl, unquote, urljoin, urlsplit
 
 from unicli import limits
+from unicli.errors import UnicliError
 from unicli.formats.bodies import decode_body
 from unicli.heal.credentials import is_credential
 from unicli.heal.endpoints.probes import actions_in
@@ -19,7 +20,14 @@ _OPERAND = r"[\w$.]{1,60}+(?:\([\w$., ]{0,60}\))?"
 _SUM = re.compile(rf"(?:\b\d{{1,3}}\s?\+\s?)?{_TEXT}(?:\s{{0,9}}\+\s{{0,9}}(?:{_TEXT}|{_OPERAND})){{0,20}}")
 _NO_PATH = re.compile(r"\W(#|(application|text|image|multipart)/)")
 _SENT_ALONG = re.compile(r"\s*,\s*(?:\{[^{}]{0,80}?(?:params|query|data)\s*:\s*)?\{([^{}]{1,400})\}")
+#: As routers and URI templates write one.
+_PLACEHOLDER = re.compile(r"/:([A-Za-z]\w*)|\{/(\w+)\}")
 _REFRESH = re.compile(r"""(?i)<meta\b[^<>]{0,80}?\bcontent=["']?\s*\d+\s*;\s*url\s*=\s*['"]?([^"'<>\s]+)""")
+#: A dashboard's links may act on a GET, with more verbs than a probe always refuses.
+_MAY_ACT = re.compile(
+    r"(?i)/(re(queue|try|run|build|load|index|fresh|store|sume)|stop|pause|empty|flush|clean|prune"
+    r"|start|sync)([_-]?all)?(/|$)"
+)
 _MOST = 3000
 
 
@@ -36,6 +44,12 @@ class Address(NamedTuple):
 
 def addresses_in(url: str, reply: Reply) -> list[Address]:
     """Those on the origin of `url`, which gave this reply."""
+    with suppress(UnicliError):
+        return list(dict.fromkeys(filter(None, _all_in(url, reply))))[:_MOST]
+    return []
+
+
+def _all_in(url: str, reply: Reply) -> list[Address | None]:
     kind = reply.header("content-type")
     text = decode_body(reply.body[: 4 * limits.MIB], kind)
     found = [_address(url, one) for one in re.findall(r"<([^<>]*)>", reply.header("link"))]
@@ -49,7 +63,7 @@ def addresses_in(url: str, reply: Reply) -> list[Address]:
         # A script is not where its page is, so its relative addresses are taken from the root.
         address = _address(urljoin(url, "/") if is_code else url, written)
         found.append(address and address._replace(is_partial=is_code))
-    return list(dict.fromkeys(filter(None, found)))[:_MOST]
+    return found
 
 
 def in_prose(text: str) -> list[str]:
@@ -104,8 +118,9 @@ def _texts(code: str) -> Iterator[str]:
 
 def _address(base: str, written: str, label: str = "") -> Address | None:
     with suppress(ValueError):
-        new = urlsplit(urljoin(base, re.sub(r"(?<=/):([A-Za-z]\w*)", r"{\1}", written.strip())))
-        if new[:2] == urlsplit(base)[:2] and not actions_in(f"?{new.query}", ""):
+        new = urlsplit(urljoin(base, _PLACEHOLDER.sub(r"/{\1\2}", written.strip())))
+        may_act = actions_in(f"/?{new.query}", "") or _MAY_ACT.search(new.path)
+        if new[:2] == urlsplit(base)[:2] and not may_act:
             # What follows `{?` in a URI template are the names of parameters.
             names = re.findall(r"\w+", written.partition("{?")[2])
             pairs = [(one, "") for one in names] or parse_qsl(new.query, keep_blank_values=True)

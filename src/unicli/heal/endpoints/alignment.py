@@ -26,7 +26,7 @@ DEAREST = 6
 _PLACEHOLDER = re.compile(r"\{([\w.*:+-]*)\}")
 #: Only such text of upstream's is written into a path, where it can be neither a template nor a query.
 _PLAIN = re.compile(r"[\w.~@:+,=/-]*", re.ASCII)
-_LONGEST, _KEPT = 12, 3
+_LONGEST, _KEPT = 12, 4
 _SEPARATORS = ("./", ".-", "._", "/.", "/_", "/-", "_-", "-_", " _", " -")
 
 
@@ -111,9 +111,9 @@ class Aligner:
                 found[()] = 0
             elif i < len(old) and not (is_whole or (j and EXTENSION.search(new[j - 1]))):
                 # The old tail is kept: best under a base, or under a segment that it was under before.
-                is_known = (
-                    not j or is_filler(new[j - 1]) or (i and _unlikeness(old[i - 1], new[j - 1]) is not None)
-                )
+                last = new[j - 1] if j else ""
+                is_known = not j or is_filler(last) or "{" in last
+                is_known = is_known or any(_unlikeness(one, last) is not None for one in old[:i])
                 found[old[i:]] = 0.5 + any(new[j:]) + 2 * (not is_known) + (not j)
             for cost, taken, used, written in self._edits(i, new[j:], examples):
                 for more, tail in rest(i + taken, j + used):

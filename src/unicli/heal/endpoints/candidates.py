@@ -104,6 +104,8 @@ class Candidates:
     def of_site(self) -> Iterator[Candidate]:
         heads: Counter[Segments] = Counter()
         left = _MOST_FROM_THE_SITE
+        above = self._form.segments[:-1]  # A folder may simply have gone.
+        self._rank(Address("/" + "/".join(above[:n])) for n in range(len(above)))
         for visit in self._visits():
             if visit.api:
                 yield from self._of_document(visit.api)
@@ -116,12 +118,9 @@ class Candidates:
                 left -= 1
                 yield self._guess("site", form, address)
                 for head, _ in heads.most_common(3) if address.is_partial else ():
-                    if not set(head) & set(form.segments):
-                        self._add(
-                            _LIKELY,
-                            form._replace(segments=head + form.segments),
-                            address._replace(is_partial=False),
-                        )
+                    if set(head).isdisjoint(form.segments):
+                        based = form._replace(segments=head + form.segments)
+                        self._add(_LIKELY, based, address._replace(is_partial=False))
         yield from (self._guess("site", *one) for one in self._best(left))
 
     def _visits(self) -> Iterator[Visit]:
@@ -130,11 +129,15 @@ class Candidates:
         return site.visits(self._earlier_answers(), lambda url: self._prober.get(url, "site"))
 
     def _earlier_answers(self) -> list[Response]:
-        """The failing answer, and the last before it, such as the list that links to a record."""
-        exchanges = [*self._prober.draft.latest().run.world.exchanges, *self._prober.present.exchanges]
-        own = urlsplit(self._url)[:2]
+        """The failing answer, and the last before it, such as the list that links to a record.
+
+        Probes are listed in a stored report, so none is made of an address in a private answer.
+        """
+        latest, own = self._prober.draft.latest().run, urlsplit(self._url)[:2]
         found = {
-            call.target: reply for call, reply, _ in exchanges if reply and urlsplit(call.target)[:2] == own
+            call.target: reply
+            for call, reply, _ in (*latest.world.exchanges, *self._prober.present.exchanges)
+            if reply and urlsplit(call.target)[:2] == own and (latest.is_public or reply.status >= 400)
         }
         return [Response(*one) for one in list(found.items())[-3:]]
 

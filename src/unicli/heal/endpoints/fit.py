@@ -28,7 +28,7 @@ class Fit(NamedTuple):
     @property
     def score(self) -> float:
         size = min(self.likeness.size, 1 / max(self.likeness.size, 1)) - 0.5 * self.is_too_long
-        kept = self.likeness.recall + self.order + self.overlap + size
+        kept = self.likeness.recall + self.order + self.overlap + size + 0.5 * self.likeness.is_readable
         return kept + 0.5 * self.likeness.shape + 1 / (1 + len(self.lost)) + 1 / (1 + len(self.unmet))
 
     @property

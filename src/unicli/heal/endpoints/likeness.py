@@ -1,7 +1,7 @@
 """How well a response carries what a request used to give."""
 
 from collections.abc import Collection
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from unicli.adapter.steps import Step, walk
 from unicli.contract.inputs import comparable
@@ -15,6 +15,9 @@ from unicli.template.paths import Path, follow, from_dotted
 from unicli.template.syntax import OPEN
 from unicli.values.equality import distinctive_values, has_value
 from unicli.values.pairing import RowKeys
+
+if TYPE_CHECKING:
+    from turbohtml import Document
 
 _ROWS = 40
 
@@ -31,6 +34,8 @@ class Likeness(NamedTuple):
     content: object = None
     #: Of a page: how many of the remembered cells stand in it, from 0 to 1.
     cells: float = 0
+    #: Of a page: whether the present selectors find every field on it.
+    is_readable: bool = False
 
     @property
     def has_the_shape(self) -> bool:
@@ -81,7 +86,9 @@ class GoodResponse:
         self._path: Path = ()
         self._reads: list[Path] = []
         if isinstance(self.then, str):
-            rows = self._cells(self.then)
+            from unicli.formats.extract import parse_page
+
+            rows = self._cells(parse_page(self.then))
         else:
             self._path = self._rows_path()
             rows = as_rows(follow(self.then, self._path))
@@ -145,18 +152,18 @@ class GoodResponse:
             one in text and place >= 0 for own, place in zip(wanted, found, strict=True) for one in own
         ]
         cells = sum(present) / max(len(present), 1)
-        if recall < 0.5 and self.count > 1 and len(rows := self._cells(now)) > 1:
-            # A list whose every field can still be read has the shape, whatever its records are.
-            filled = [any(column) for column in zip(*rows, strict=True)]
-            if len(filled) > 1 and all(filled):
-                return Likeness(1, recall, self.count, 1, order or rows, cells)
-        return Likeness(recall, recall, self.count, 1, order, cells)
+        rows = self._cells(page)
+        is_readable = bool(rows) and all(any(column) for column in zip(*rows, strict=True))
+        likeness = Likeness(recall, recall, self.count, 1, order, cells, is_readable)
+        # A list whose every field can still be read has the shape, whatever its records are.
+        is_the_list = is_readable and min(self.count, len(rows), len(rows[0])) > 1
+        return likeness._replace(shape=1, content=order or rows) if is_the_list and recall < 0.5 else likeness
 
-    def _cells(self, html: str) -> list[Any]:
-        from unicli.formats.extract import Field, parse_page, read_column, select
+    def _cells(self, page: "Document") -> list[Any]:
+        from unicli.formats.extract import Field, read_column, select
 
         container = str(self.reader.config["from"])
-        rows = [] if OPEN in container else select(parse_page(html), container)
+        rows = [] if OPEN in container else select(page, container)
         fields = (Field.from_config(one) for one in self.reader.config["fields"].values())
         columns = [read_column(rows, Field(one.selector, sibling=one.sibling)) for one in fields]
         return [list(cells) for cells in zip(*columns, strict=True)]

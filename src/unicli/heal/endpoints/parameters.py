@@ -1,16 +1,12 @@
-"""Finding what a request's parameters are called now.
-
-Most servers ignore a name that they do not know. So many are sent at once, and only a batch that changes the
-answer is halved, until one is left.
-"""
+"""Finding what a request's parameters are called now, from a refusal or from how its answer differs."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, islice, product
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from unicli.errors import KeyPath, LimitExceeded
+from unicli.errors import KeyPath
 from unicli.heal.credentials import is_credential_name
 from unicli.heal.endpoints import conventions
 from unicli.heal.endpoints.addresses import addresses_in, is_harmless
@@ -18,47 +14,23 @@ from unicli.heal.endpoints.conventions import Named
 from unicli.heal.endpoints.fit import Examples, Fit
 from unicli.heal.endpoints.form import Form
 from unicli.heal.endpoints.request import NAMES, is_templated, role_of
+from unicli.heal.endpoints.swaps import OF_FIELDS, PAGING, Swap, Tried, effective, is_filter, trace
 from unicli.heal.endpoints.tester import Answer, Varied
 from unicli.heal.losses import fields_in, keys_in
 from unicli.heal.renames import mentions, offered_in
 from unicli.heal.upstream import another_word
 from unicli.template.values import to_text
 
-_NAMES_AT_ONCE = 24
-_BATCHES = 12
-_REFUSALS = 7
 _ROUNDS = 4
 #: A smaller gain in `Fit.score` may be luck.
 _GAIN = 0.2
-_PAGING = ("page", "offset", "cursor")
-_OF_FIELDS = ("fields", "expand")
-_NOT_FILTERS = (*_PAGING, *_OF_FIELDS, "size", "order", "direction")
-
-
-class Tried(NamedTuple):
-    form: Form
-    answer: Answer
-    #: Why it may not mean the same, though it gives the same records.
-    doubt: str = ""
-
-
-class Swap(NamedTuple):
-    """Old parameters, and what may stand in for them."""
-
-    old: Sequence[KeyPath]
-    choices: Iterable[Named]
-    doubt: str = ""
-
-
-def is_filter(name: str) -> bool:
-    return role_of(name) not in _NOT_FILTERS and not is_credential_name(name)
 
 
 def asks_for_the_same_records(old: Form, new: Form) -> bool:
     """Whether the two differ only in the fields that they ask for."""
     places = old.parameters.keys() | new.parameters.keys()
     changed = (at for at in places if old.parameters.get(at) != new.parameters.get(at))
-    return all(role_of(str(at[-1])) in _OF_FIELDS for at in changed)
+    return all(role_of(str(at[-1])) in OF_FIELDS for at in changed)
 
 
 class ParameterSearch:
@@ -66,7 +38,6 @@ class ParameterSearch:
         self._examples, self._ask = examples, ask
         #: What upstream says that it takes: names, each with a value if one is given.
         self.documented: list[tuple[str, str]] = []
-        self._refusals = 0
 
     def improved(self, tried: Tried) -> Tried:
         """One swap at a time, for as long as the answer gets nearer to the remembered one."""
@@ -82,7 +53,9 @@ class ParameterSearch:
     def heeded(self, tried: Tried, at: KeyPath, varied: Varied) -> Tried | None:
         """For a value that changes nothing in this call, such as page 1: the name under which others do."""
         swap = Swap([at], self._choices(tried, at))
-        for other in self._effective(tried, swap, varied):
+        for other in effective(
+            tried, swap, lambda form: self._ask(form, varied), self._examples, is_varied=True
+        ):
             same = self._ask(other.form, None)
             is_as_good = self._examples.fit(same).score > self._examples.fit(tried.answer).score - _GAIN
             is_as_good |= same.likeness.has_the_shape and not self._examples.is_same_call
@@ -96,11 +69,11 @@ class ParameterSearch:
         opposite = {"true": "false", "false": "true"}.get(text := to_text(value))
         other: object = opposite or (int(text) * 10 + 1 if text.isdecimal() else another_word(value))
         other = not value if isinstance(value, bool) else [other] if isinstance(value, list) else other
-        return _trace(self._ask(tried.form.edited((), {at: other}), None)) == _trace(tried.answer)
+        return trace(self._ask(tried.form.edited((), {at: other}), None)) == trace(tried.answer)
 
     def _best(self, tried: Tried, swap: Swap) -> Tried | None:
         best, floor = None, self._examples.fit(tried.answer).score + _GAIN
-        for other in self._effective(tried, swap, None):
+        for other in effective(tried, swap, lambda form: self._ask(form, None), self._examples):
             fit = self._examples.fit(other.answer)
             if other.answer.error:  # A server that is strict names one fault at a time.
                 faults = _blamed(other)
@@ -111,50 +84,6 @@ class ParameterSearch:
                 if fit.is_fair or tried.answer.error:
                     break
         return best
-
-    def _effective(self, tried: Tried, swap: Swap, varied: Varied | None) -> Iterator[Tried]:
-        """The choices that upstream does not ignore."""
-        form, holder = tried.form, swap.old[0][:-1] if swap.old else tried.form.holder
-        taken = {at[-1] for at in form.parameters if at[:-1] == holder and at not in swap.old}
-        own = {str(at[-1]): form.parameters[at] for at in swap.old}
-        choices = [one for one in swap.choices if taken.isdisjoint(one) and one != own]
-        idle, self._refusals = [_trace(tried.answer)], 0
-
-        def sent(batch: Sequence[Named]) -> Tried:
-            new = form.edited(swap.old, {(*holder, name): one[name] for one in batch for name in one})
-            return Tried(new, self._ask(new, varied), tried.doubt or swap.doubt)
-
-        def halved(batch: Sequence[Named]) -> Iterator[Tried]:
-            if self._refusals >= _REFUSALS or isinstance((other := sent(batch)).answer.error, LimitExceeded):
-                return
-            self._refusals += bool(other.answer.refusal)
-            if other.answer.error and not other.answer.refusal:
-                return
-            if _trace(other.answer) not in idle or other.answer.error:
-                if len(batch) == 1:
-                    yield other
-                else:
-                    yield from halved(batch[: len(batch) // 2])
-                    yield from halved(batch[len(batch) // 2 :])
-
-        if tried.answer.error:
-            batches = [[one] for one in choices[:3]] + _batches(choices[3:], own)[: _BATCHES - 3]
-        else:
-            batches = _batches(choices, own)[:_BATCHES]
-            if choices and swap.old and not varied:
-                # With no page named, the first comes. If that is the right one, `heeded` goes on from there.
-                bare = sent([]).answer
-                is_paging = all(role_of(name) in _PAGING and is_templated(own[name]) for name in own)
-                idle += [] if is_paging and self._examples.fit(bare).is_close else [_trace(bare)]
-                # A server that takes an unknown name for a filter finds nothing for any batch.
-                if (
-                    tried.answer.likeness.content == []
-                    and bare.likeness.rows
-                    and not any(map(is_filter, own))
-                ):
-                    batches += [[one] for one in choices[:_BATCHES]]
-        for batch in batches:
-            yield from halved(batch)
 
     def _after_refusal(self, tried: Tried) -> Iterator[Swap]:
         parameters, offered = tried.form.parameters, offered_in(tried.answer.refusal)
@@ -174,7 +103,7 @@ class ParameterSearch:
             if role_of(name) in ("order", "direction"):
                 yield self._order(tried)
             yield Swap([at], self._choices(tried, at))
-            yield from [Swap([at], [{}])] * (role_of(name) in _OF_FIELDS)
+            yield from [Swap([at], [{}])] * (role_of(name) in OF_FIELDS)
             if not is_templated(written):
                 most = re.findall(r"\b[1-9]\d{1,4}\b", tried.answer.refusal) * (role_of(name) == "size")
                 fewer = [{name: int(one)} for one in most if one not in (str(written), "400", "422")]
@@ -200,7 +129,7 @@ class ParameterSearch:
             return [Swap([at], list(self._choices(tried, at))) for at in named]
 
         if fit.likeness.content == []:
-            yield from swaps(*_OF_FIELDS)
+            yield from swaps(*OF_FIELDS)
         if fit.lost:
             yield from self._for_fields(tried, fit)
         if fit.is_fair and fit.has_the_size:
@@ -212,7 +141,7 @@ class ParameterSearch:
         filters.sort(key=lambda at: (at[-1] not in fit.unmet, not is_templated(parameters[at])))
         sizes, order = swaps("size") * (not fit.has_the_size), self._order(tried)
         has_others = fit.likeness.recall < 0.7
-        moves = [order] * bool(order.old and (fit.order < 0.7 or has_others)) + swaps(*_PAGING) * has_others
+        moves = [order] * bool(order.old and (fit.order < 0.7 or has_others)) + swaps(*PAGING) * has_others
         yield from (Swap([at], self._choices(tried, at)) for at in filters if at[-1] in fit.unmet)
         yield from [*moves, *sizes]
         if has_others or not fit.has_the_size:
@@ -242,7 +171,7 @@ class ParameterSearch:
     def _for_fields(self, tried: Tried, fit: Fit) -> Iterator[Swap]:
         for at, written in tried.form.parameters.items():
             name = str(at[-1])
-            if role_of(name) in _OF_FIELDS or any(mentions(to_text(written), n) for n in fit.lost):
+            if role_of(name) in OF_FIELDS or any(mentions(to_text(written), n) for n in fit.lost):
                 more = [{name: ",".join([written, *fit.lost])}] if isinstance(written, str) else []
                 asked = (
                     conventions.asking_for(fit.lost, self._kept(tried)) if not is_templated(written) else ()
@@ -285,10 +214,10 @@ class ParameterSearch:
             from_zero = self._examples.counts_from_zero
             if not (from_zero and self._has_a_page_zero(tried.form, at)):
                 yield from conventions.pages(name, written, roles.get("size"), from_zero=from_zero)
-        elif role == "size" and roles.keys().isdisjoint(_PAGING):  # A size may count only beside a page.
+        elif role == "size" and roles.keys().isdisjoint(PAGING):  # A size may count only beside a page.
             yield from ({**one, "_" * next(iter(one)).startswith("_") + "page": 1} for one in renames)
         yield from conventions.revalued(name, written, known, offered_in(tried.answer.refusal))
-        if not is_templated(written) and role not in (*_PAGING, "size"):
+        if not is_templated(written) and role not in (*PAGING, "size"):
             yield from self._offers(name)
         if at[0] == "body":
             yield from conventions.in_a_body(name, written)
@@ -300,7 +229,7 @@ class ParameterSearch:
     def _has_a_page_zero(self, form: Form, at: KeyPath) -> bool:
         """If so, records that are now a page further on were only pushed there by newer ones."""
         zero, one = (self._ask(form.edited((), {at: number}), None) for number in (0, 1))
-        return bool(zero.likeness.rows) and _trace(zero) != _trace(one)
+        return bool(zero.likeness.rows) and trace(zero) != trace(one)
 
     def _order(self, tried: Tried) -> Swap:
         parameters = tried.form.parameters
@@ -340,24 +269,3 @@ def _blamed(tried: Tried) -> list[KeyPath]:
     found = {at: mentions(tried.answer.refusal, str(at[-1])) for at in tried.form.parameters}
     places = {at: one.start() for at, one in found.items() if one and not is_credential_name(str(at[-1]))}
     return sorted(places, key=places.__getitem__)
-
-
-def _trace(answer: Answer) -> object:
-    """Equal for two answers that differ only as one request's may."""
-    return answer.likeness.content, answer.likeness.rows, set(keys_in(answer.data)), bool(answer.error)
-
-
-def _batches(choices: Iterable[Named], old: Iterable[str]) -> list[list[Named]]:
-    """Choices that do not contradict each other go together. Leaving out an `old` name is a choice too."""
-    batches: list[tuple[Named, list[Named]]] = []
-    for choice in choices:
-        said = dict.fromkeys(old) | choice
-        for merged, batch in batches:
-            agrees = all(merged.get(name, one) == one for name, one in said.items())
-            if agrees and len(merged | said) <= _NAMES_AT_ONCE:
-                merged |= said
-                batch += [choice] * (choice not in batch)
-                break
-        else:
-            batches.append((said, [choice]))
-    return [batch for _, batch in batches]

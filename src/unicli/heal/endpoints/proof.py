@@ -10,18 +10,14 @@ from unicli.heal.endpoints.fit import Fit
 from unicli.heal.endpoints.form import Form
 from unicli.heal.endpoints.leads import Lead, path_words
 from unicli.heal.endpoints.likeness import Likeness
-from unicli.heal.endpoints.parameters import (
-    ParameterSearch,
-    Tried,
-    is_filter,
-    parameters_linked,
-)
+from unicli.heal.endpoints.parameters import ParameterSearch, parameters_linked
 from unicli.heal.endpoints.patch import headers_wanted
 from unicli.heal.endpoints.paths import ends_alike, has_new_names, keeps_its_meaning
 from unicli.heal.endpoints.prober import Prober
 from unicli.heal.endpoints.probes import actions_in
 from unicli.heal.endpoints.request import Binding, is_templated
 from unicli.heal.endpoints.spelling import BadLead
+from unicli.heal.endpoints.swaps import Tried, is_filter
 from unicli.heal.endpoints.tester import Answer, Varied
 from unicli.heal.renames import mentions
 from unicli.template.values import to_json, to_text
@@ -141,13 +137,15 @@ class Proof:
             return "The new path is a guess, and gives a list of another length."
         if is_a_page and fit.overlap < 0.5:
             return "The new page names the remembered records, but lacks most of their values."
-        if lead.source != "guess" and not ends_alike(old, form):
+        in_path = (one for one in form.request.bindings if one.part == "path")
+        is_of_a_record = any(map(self._identifies, in_path))
+        is_named_so = ends_alike(old, form) or (is_of_a_record and not has_new_names(old, form))
+        if lead.source != "guess" and not is_named_so:
             return (
                 "The new path has the remembered records under another name, so it may mean something else."
             )
         # A link to one record may name its folder too, which is another for the next.
-        in_path = (one for one in form.request.bindings if one.part == "path")
-        if lead.source == "site" and has_new_names(old, form) and any(map(self._identifies, in_path)):
+        if lead.source == "site" and has_new_names(old, form) and is_of_a_record:
             return "The new path has a fixed part that may be good for this call only."
         return ""
 

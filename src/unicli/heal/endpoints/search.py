@@ -15,13 +15,14 @@ from unicli.heal.draft import Draft, Gap
 from unicli.heal.endpoints.candidates import Candidate, Candidates
 from unicli.heal.endpoints.form import Form
 from unicli.heal.endpoints.leads import Lead, from_server
-from unicli.heal.endpoints.parameters import Tried, asks_for_the_same_records, parameters_linked
+from unicli.heal.endpoints.parameters import asks_for_the_same_records, parameters_linked
 from unicli.heal.endpoints.patch import write_request
 from unicli.heal.endpoints.paths import ends_alike
 from unicli.heal.endpoints.prober import Prober
 from unicli.heal.endpoints.proof import Endpoint, OtherRecords, Proof
 from unicli.heal.endpoints.request import role_of
 from unicli.heal.endpoints.spelling import BadLead
+from unicli.heal.endpoints.swaps import Tried
 from unicli.heal.endpoints.templates import rewrite
 from unicli.heal.endpoints.tester import Answer, Tester
 from unicli.heal.losses import keys_in
@@ -124,6 +125,9 @@ class _Search:
         if judgement and any(one.problem == "missing" for one in judgement.findings):
             # A word cannot show in a column that is blank, so that alone is no sign.
             is_suspect = is_suspect and not examples.fit(present).is_close
+        has_a_setting = _has_a_setting(self._draft, self._tester.step)
+        if not (is_suspect or has_a_setting) and examples.fit(present).is_close:
+            return None
         proof.parameters.documented = linked = parameters_linked(present)
         if present.refusal or self._draft.good_run.is_same_call:
             tried = proof.improved(tried)
@@ -131,8 +135,7 @@ class _Search:
             documented = self._candidates.documented()
             proof.parameters.documented, prober.probes.source = [*linked, *documented], lead.source
             tried = proof.improved(tried) if documented else tried
-        is_suspect = is_suspect or _has_a_setting(self._draft, self._tester.step)
-        if tried.form is form and not (is_suspect and present.likeness.has_the_shape):
+        if tried.form is form and not ((is_suspect or has_a_setting) and present.likeness.has_the_shape):
             return None
         fit = examples.fit(tried.answer)
         is_cured = (present.refusal and fit.overlap >= 0.6) or (
