@@ -52,7 +52,7 @@ def script(code):
 def move(cli, upstream):
     """Remembers two shelves and heals. It gives the outcome, once the patch has read the third."""
 
-    def run(old, before, after, *, is_page=False, more=""):
+    def run(old, before, after, *, is_page=False, more="", flags=()):
         url = f'"$URL{old}"'.replace("X", "${{ args.shelf }}")
         read = f"{{fetch: {{url: {url}{more}}}}}, {{select: items}}"
         read = (
@@ -69,7 +69,7 @@ def move(cli, upstream):
         upstream.routes = before
         assert all(cli("shop", "items", *one).data for one in calls[:2])
         upstream.routes = after
-        report = cli("heal", "shop", "items", "--promote", "--target-args", json.dumps(calls[0])).data
+        report = cli("heal", "shop", "items", "--promote", *flags, "--target-args", json.dumps(calls[0])).data
         if report["changes"]:
             if report["outcome"] == "draft":
                 path.write_text(Path(report["candidate"]["path"]).read_text())
@@ -122,6 +122,12 @@ def test_data_at_an_address_that_upstream_names(move, new, site):
 def test_a_page_that_spells_its_argument_otherwise(move, new, spelled, site):
     old = "/shelves/X.html"
     assert move(old, each(old, page), {**site, **each(new, page, spelled)}, is_page=True) == "healed"
+
+
+@pytest.mark.parametrize("url", ["/gateway", "/gateway/shelves/Attic"])
+def test_the_users_url_may_be_a_prefix_or_another_records(move, url):
+    routes = each("/shelves/X", data), each("/gateway/shelves/X", data)
+    assert move("/shelves/X", *routes, flags=["--url", url]) == "healed"
 
 
 def test_a_folder_that_has_gone(move):

@@ -52,16 +52,16 @@ def addresses_in(url: str, reply: Reply) -> list[Address]:
 def _all_in(url: str, reply: Reply) -> list[Address | None]:
     kind = reply.header("content-type")
     text = decode_body(reply.body[: 4 * limits.MIB], kind)
-    found = [_address(url, one) for one in re.findall(r"<([^<>]*)>", reply.header("link"))]
+    found = [address_of(url, one) for one in re.findall(r"<([^<>]*)>", reply.header("link"))]
     is_code = "script" in kind or urlsplit(url).path.endswith("js")
     if not is_code and re.search(r"(?i)<(a|form|html|script|meta|i?frame)\b", text[: 64 * limits.KIB]):
         text, links = _of_page(url, text)
         found, is_code = found + links, True
     elif not is_code:
-        found += [_address(url, one) for one in in_prose(text.replace("<loc>", " "))[:_MOST]]
+        found += [address_of(url, one) for one in in_prose(text.replace("<loc>", " "))[:_MOST]]
     for written in dict.fromkeys(_texts(text.replace("\\/", "/"))):
         # A script is not where its page is, so its relative addresses are taken from the root.
-        address = _address(urljoin(url, "/") if is_code else url, written)
+        address = address_of(urljoin(url, "/") if is_code else url, written)
         found.append(address and address._replace(is_partial=is_code))
     return found
 
@@ -87,15 +87,15 @@ def _of_page(url: str, html: str) -> tuple[str, list[Address | None]]:
     from unicli.formats.extract import base_of, parse_page
 
     page = parse_page(html)
-    base, found = base_of(page, url), [_address(url, one) for one in _REFRESH.findall(html)]
+    base, found = base_of(page, url), [address_of(url, one) for one in _REFRESH.findall(html)]
     for node in page.select("[href], [src], [data-url], [spec-url]")[:_MOST]:
         written = next(filter(None, map(node.attr, ("href", "src", "data-url", "spec-url"))), "")
-        found.append(_address(base, written, (node.text or "").strip()[:80]))
+        found.append(address_of(base, written, (node.text or "").strip()[:80]))
     for form in page.select("form:not([method=post i])"):
         names = [(one.attr("name") or "", one.attr("value") or "") for one in form.select("[name]")]
         for menu in form.select("select[name]"):
             names += [(menu.attr("name") or "", one.attr("value") or "") for one in menu.select("option")]
-        address = _address(base, form.attr("action") or "")
+        address = address_of(base, form.attr("action") or "")
         found.append(address and address._replace(parameters=tuple(names)))
     is_own = urlsplit(base).netloc == urlsplit(url).netloc
     return "\n".join(one.text or "" for one in page.select("script")), found if is_own else []
@@ -116,7 +116,7 @@ def _texts(code: str) -> Iterator[str]:
             yield re.sub(r"^\{\w*\}", "", text) + ("{?" + ",".join(names) + "}") * bool(names)
 
 
-def _address(base: str, written: str, label: str = "") -> Address | None:
+def address_of(base: str, written: str, label: str = "") -> Address | None:
     with suppress(ValueError):
         new = urlsplit(urljoin(base, _PLACEHOLDER.sub(r"/{\1\2}", written.strip())))
         may_act = actions_in(f"/?{new.query}", "") or _MAY_ACT.search(new.path)

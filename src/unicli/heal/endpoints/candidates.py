@@ -8,7 +8,7 @@ from urllib.parse import unquote, urlsplit
 from unicli.errors import ParseError
 from unicli.formats.openapi import Api
 from unicli.heal.endpoints import openapi, traffic
-from unicli.heal.endpoints.addresses import Address
+from unicli.heal.endpoints.addresses import Address, address_of
 from unicli.heal.endpoints.alignment import SURE, Aligner, is_plain
 from unicli.heal.endpoints.form import Form
 from unicli.heal.endpoints.leads import Lead, from_server, joined
@@ -45,6 +45,8 @@ class Candidates:
         upstream = self._prober.draft.upstream
         if upstream.hints.url:
             yield from ((lead, None) for lead in joined("url", self._url, upstream.hints.url))
+            self._rank(filter(None, [address_of(self._url, upstream.hints.url)]))
+            yield from (self._guess("url", *one) for one in self._best(_MOST_FROM_A_DOCUMENT))
         yield from self._best_of(traffic.as_leads("har", upstream.hints.traffic))
         if upstream.hints.page:
             if upstream.watched is None:

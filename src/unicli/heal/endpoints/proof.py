@@ -111,7 +111,7 @@ class Proof:
             if lead.is_a_guess and (is_a_listing or fit.likeness.recall) and not fit.unmet:
                 doubt = "The new path is a guess, and gives other records than the remembered ones."
                 self._keep(lead, config, answer, doubt)
-            if lead.source != "url":
+            if lead.source != "url" or lead.is_a_guess:
                 raise OtherRecords("its answer has the remembered fields, but other records")
             return Endpoint(lead, config, answer, "The new URL gives other records than the remembered ones.")
         if lead.is_a_guess and (doubt := self._doubt_of_a_guess(lead, tried.form, fit)):
