@@ -16,7 +16,7 @@ from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
 
-from turbohtml import Comment, Doctype, Element, Node, ProcessingInstruction, Text
+from turbohtml import Comment, Element, Node, ProcessingInstruction, Text
 
 from unicli.contract.interface_words import INTERFACE_WORDS
 from unicli.contract.veil import MEMBERS, Veil
@@ -130,8 +130,8 @@ def veil_page(
             element.attrs[mark] = ""
     root = select(document, "html")[0]
     root.attrs[VEILED] = ""
-    # Without a doctype a page is parsed by other rules, so the veiled one must not gain one.
-    return "<!DOCTYPE html>" * any(isinstance(node, Doctype) for node in document.children) + root.html
+    # With no doctype or an old one, a table may stand in a paragraph. Today's doctype would part them.
+    return "<!DOCTYPE html>" * (not select(document, "p table")) + root.html
 
 
 class _Veiler:

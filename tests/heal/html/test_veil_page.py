@@ -109,13 +109,20 @@ PIECES = [
 
 @settings(derandomize=True, max_examples=150, deadline=None)
 @given(
-    st.sampled_from(["", "<!DOCTYPE html>"]),
-    st.lists(st.sampled_from([*PIECES, "&lt;b&gt;", "&amp;", " ", "Marguerite", "é 9"]), max_size=14),
+    st.sampled_from(
+        ["", "<!DOCTYPE html>", '<!DOCTYPE html PUBLIC "-//W3C//DTD HTML 4.0 Transitional//EN">']
+    ),
+    st.lists(
+        st.sampled_from([*PIECES, "&lt;b&gt;", "&amp;", " ", "Marguerite", "é 9", "<p><table></table><b>"]),
+        max_size=14,
+    ),
 )
 def test_every_element_stays_in_its_place(doctype, pieces):
     page = doctype + "<body>" + "".join(pieces)
     veiled = veil_page(page, VEIL)
-    before, after = ([element.tag for element in select(parse_page(each), "*")] for each in (page, veiled))
+    before, after = (
+        [(one.tag, one.parent.tag) for one in select(parse_page(each), "body *")] for each in (page, veiled)
+    )
     assert before == after
     assert "Marguerite" not in veiled
 
