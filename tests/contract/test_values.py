@@ -270,6 +270,19 @@ def test_cards_that_the_selector_of_the_rows_no_longer_takes(market, query):
     assert market(query).code == "contract_drift"
 
 
+@pytest.mark.parametrize("query", ["lamp", "mirror"])
+def test_another_list_that_was_always_there_may_grow(market, query):
+    def beside(count):
+        sold = cards(listings("sold", count=count), CARD.replace("card", "gone"))
+        return lambda rows: FRAME.format(cards(rows)) + f"<ul>{sold}</ul>"
+
+    market.install(PAGE)
+    market.serve(page=beside(3))
+    assert market("lamp").code is None
+    market.serve(page=beside(9), day=1)
+    assert market(query).code is None
+
+
 def test_a_maintenance_page_as_markdown(market):
     market.install("\n      - fetch_text: $URL/page?page=1&q=${{ args.q }}\n      - html_to_md: {}")
     market.learn()

@@ -121,6 +121,14 @@ def test_a_positional_argument_is_no_subcommand():
     assert [*command_lines.entries_of(said)] == ["list"]
 
 
+def test_a_complaint_before_a_long_help_on_standard_output_is_drift(shelf, cli):
+    shelf.remember()
+    shelf.file.write_text(
+        "print('Usage Error: no such command', 'More words.\\n' * 500); raise SystemExit(1)"
+    )
+    assert cli("shop", "items").envelope["error"]["message"].endswith("does not understand its command line")
+
+
 def test_a_program_that_now_wants_a_subcommand(shelf):
     shelf.remember("--format, json", command="")
     shelf.install()

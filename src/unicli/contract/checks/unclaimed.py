@@ -26,6 +26,8 @@ def unclaimed(old: Step, new: Step, seen: Observation, baseline: Baseline) -> in
     with suppress(UnicliError):
         earlier = (_outside(page, old) for page, _ in remembered_pages(seen.run.label(new), seen, baseline))
         then, now = next(filter(None, earlier), {}), _outside(seen.run.inputs[new.at], new)
+        if all(then.values()) and len(seen.rows) >= baseline.sample.rows:
+            return 0  # another list was there before, and may have grown
         more = {name: count - then[name] for name, count in now.items() if name in then}
         # A link's text and its address are one element, of which a menu may well have more.
         places = {Field.from_config(new.columns[name]).selector for name in more}

@@ -195,7 +195,9 @@ def _failure(run: Run, call: Call, reply: Reply) -> UnicliError:
     """A program has no typed way to say what went wrong, so here its words have to do."""
     from unicli.pipeline.usage import complaint_in, options_wanted_in
 
-    said = reply.header("stderr").strip() or reply.body[-2000:].decode("utf-8", "replace").strip()
+    # A complaint may come before a long help, and a failure after long output.
+    ends = reply.body if len(reply.body) < 2000 else reply.body[:500] + b"\n...\n" + reply.body[-1500:]
+    said = reply.header("stderr").strip() or ends.decode("utf-8", "replace").strip()
     message = f"`{call.target}` exited with status {reply.status}"
     details: dict[str, Any] = {"expected": "exit status 0", "found": said or None}
     if re.search(_ASKS_FOR_LOGIN, complaint := complaint_in(said) or said):
