@@ -355,3 +355,14 @@ def test_the_gate_knows_a_left_out_record_by_its_cells_under_new_labels(room):
     heal(room, render(labelled, "<ul>{}</ul><ul>{}</ul>"), old, [EXTRACT.replace("li.item", "'#plants li'")])
     careless = room.path.read_text().replace("#plants li", "li.entry")
     assert "takes 1 row(s) that the remembered page had too" in str(room.refusals_of(careless))
+
+
+def test_a_number_that_a_pattern_picked_and_a_percentage_follow_their_labels(room):
+    def render(layout):
+        return lambda rows: layout.format(rows[0]["weight"], rows[0]["id"], rows[0]["weight"] % 89)
+
+    old = '<p id="n">Packed: <b>{} / {}</b></p><p id="s">Share: <b>{}%</b></p>'
+    new = "<dl><div><dt>Share:<dd>{2}%</div><div><dt>Packed:<dd>{0}<dd>{1}</div></dl>"
+    fields = r"{all: {selector: '#n b', pattern: '\d+$'}, share: '#s b'}"
+    heal(room, render(new), render(old), [f"extract: {{from: body, fields: {fields}}}"])
+    assert room.is_repaired() if room.privacy == "public" else room.unresolved[-1] == "all"

@@ -60,13 +60,14 @@ def _labelled(page: Page, node: Node) -> Iterator[tuple[Token, list[Token]]]:
 
 
 def beside_its_label(
-    old: Page, was: Node, new: Page, scope: Node, veil: Veil | None, *, loosely: bool
+    old: Page, was: Node, number: str, new: Page, scope: Node, veil: Veil | None, *, loosely: bool
 ) -> tuple[Node, int] | None:
-    """Today's element for the first number of `was`, and which of its numbers that is.
+    """Today's element for that `number` in `was`, or else for its first; and which of its numbers that is.
 
     `loosely`, the label may have gained a word or a plural.
     """
     places = ((label, numbers, one) for label, numbers in _labelled(old, was) for one in numbers)
+    places = (each for each in places if not number or each[2].text.rstrip(" %") == number.rstrip(" %"))
     if not (place := next((each for each in places if was.holds(each[2].node)), None)):
         return None
     label, numbers, own = place

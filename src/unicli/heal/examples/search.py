@@ -4,7 +4,7 @@ A source is anything that has a value for each of today's rows: a path, a select
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence, Set
 from functools import cached_property
 from itertools import islice, pairwise, permutations
 from typing import Any, Generic, NamedTuple, TypeVar
@@ -60,6 +60,8 @@ def pair(columns: Iterable[Examples], sources: Sequence[Sequence[Any]]) -> Pairs
     """The remembered row and today's row of each record, going by values that no other row has."""
     votes: list[dict[tuple[int, int], float]] = []
     keyed: set[tuple[int, int]] = set()
+    #: Two short marks may meet by chance, but hardly in the same rows of two columns.
+    weak: list[Set[tuple[int, int]]] = []
     marked: dict[Callable[[Any], str], list[dict[str, int]]] = {}
     for column in columns:
         if column.mark not in marked:
@@ -75,7 +77,9 @@ def pair(columns: Iterable[Examples], sources: Sequence[Sequence[Any]]) -> Pairs
         best = max(shared, key=lambda one: sum(one.values()), default={})
         # Records that refer to each other have their names in other fields too.
         best = own if 2 * len(own) >= len(best) else best
-        if len(best) >= min(2 if column.values else 3, len(column.cells)):
+        is_borne_out = len(best) == 2 and best.keys() in weak
+        weak.append(best.keys())
+        if is_borne_out or len(best) >= min(2 if column.values else 3, len(column.cells)):
             votes.append(best)
             keyed.update(best if len(old) == len(column.cells) else ())
     # A few values in common, as dates or authors, say little beside a column that shares many.

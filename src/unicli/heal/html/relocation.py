@@ -4,7 +4,8 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cache
 
 from unicli.formats.extract import Field
-from unicli.heal.examples.page_cells import CellsByExample, Pages
+from unicli.heal.examples.cells_by_value import CellsByExample
+from unicli.heal.examples.page_cells import Pages
 from unicli.heal.examples.page_rows import RowsByExample
 from unicli.heal.examples.rivals import Rivals
 from unicli.heal.examples.search import Examples
