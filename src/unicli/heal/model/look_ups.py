@@ -6,7 +6,8 @@ from urllib.parse import urljoin
 
 from unicli import limits
 from unicli.errors import InvalidInput, OutOfScope, UnicliError
-from unicli.heal.brief import is_held_out, short_answer, view_of
+from unicli.heal.answer_excerpts import short_answer
+from unicli.heal.brief import is_held_out, view_of
 from unicli.heal.endpoints.probes import Probes
 from unicli.heal.proposal import Proposal
 from unicli.heal.upstream import Upstream
