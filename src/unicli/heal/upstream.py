@@ -102,8 +102,15 @@ class Upstream:
         reach = wider = scope.reach(self.failing, adapter, self.allowed_origins)
         if reach.methods and not adapter.uses_browser:  # A new method may be replayed, though never sent.
             wider = reach._replace(methods=reach.methods | {step.method for step in walk(adapter.steps)})
-        world = _ReplayThenLive(self._exchanges, reach if may_ask else None)
+        world = _ReplayThenLive(self._exchanges, self.live_world(adapter), reach if may_ask else None)
         return new_run(adapter, self.failing.run.args, world, reach=wider)
+
+    def live_world(self, adapter: Adapter) -> World:
+        if not adapter.uses_browser:
+            return LiveWorld()
+        from unicli.heal.flow.patience import ImpatientWorld
+
+        return ImpatientWorld(self.failing, self.memory)
 
     def _may_run(self, adapter: Adapter) -> bool:
         return self.may_run_changes or _invocations(adapter) == _invocations(self.failing.run.adapter)
@@ -126,9 +133,9 @@ def _invocations(adapter: Adapter) -> list[dict[str, Any]]:
 class _ReplayThenLive(World):
     """Replays what it can. With a `reach`, it asks upstream for the rest."""
 
-    def __init__(self, exchanges: Sequence[Exchange], reach: Reach | None) -> None:
+    def __init__(self, exchanges: Sequence[Exchange], live: World, reach: Reach | None) -> None:
         self._recorded = ReplayWorld(exchanges, Secrets())
-        self._inner: World = LiveWorld()
+        self._inner: World = live
         self._reach = reach
 
     def perform(self, call: Call) -> Reply:

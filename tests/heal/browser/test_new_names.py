@@ -9,12 +9,16 @@ from unicli.adapter.load import parse_adapter
 from unicli.adapter.model import Location
 from unicli.contract.inputs import veiled_page
 from unicli.contract.veil import Veil
+from unicli.errors import SelectorMiss
 from unicli.heal.flow.arguments import sections, templated
 from unicli.heal.flow.controls import Guesses
 from unicli.heal.flow.fragments import moved_attributes, moved_pieces
+from unicli.heal.flow.patience import ImpatientWorld
 from unicli.heal.flow.respelling import plainly_renamed, renamed
 from unicli.heal.flow.scene import Scene
+from unicli.heal.recall import GoodRun
 from unicli.runner.attempt import new_run
+from unicli.world.base import Call, Reply
 
 BIRDS = ["Avocet", "Bittern", "Curlew", "Dunlin", "Eider", "Fulmar"]
 
@@ -110,3 +114,28 @@ def test_a_heading_with_nothing_but_its_text_is_guessed_by_position():
     then = "<table><tr>" + birds("<th class=sort-{bird}>{bird}<i>up</i>")
     scene = scene_of(then, "<table><tr>" + birds("<th>{bird}"), ".sort-Curlew")
     assert Guesses(scene, ".sort-Curlew").ranked()[0].selector == "th:nth-child(3)"
+
+
+@pytest.mark.parametrize("now, is_cut", [(birds("<p>{bird}"), True), ("<p>Loading", False)])
+def test_a_wait_is_cut_short_only_once_the_page_has_what_was_waited_for(now, is_cut):
+    waited = []
+
+    def perform(call):
+        if call.verb == "html":
+            return Reply(200, now.encode())
+        waited.append(call.seconds)
+        raise SelectorMiss("no element")
+
+    run = scene_of("", "").run
+    world = ImpatientWorld(SimpleNamespace(run=run), None)
+    world._inner = SimpleNamespace(perform=perform)
+    world._good_run = GoodRun({run.adapter.steps[1].at: birds("<p class=row>{bird}")}, None, None)
+    with pytest.raises(SelectorMiss):
+        world.perform(Call("browser", "wait", ".row", seconds=10))
+    assert sum(waited) == (3 if is_cut else 10)
+
+
+def test_a_search_field_under_another_name_is_tried_and_a_note_is_not():
+    now = "<input class=top-box placeholder='Type to search'><input class=note placeholder=Remarks>"
+    guesses = Guesses(scene_of("<input id=narrow>", now, "#narrow"), "#narrow", types=True).ranked()
+    assert [one.selector for one in guesses] == [".top-box"]

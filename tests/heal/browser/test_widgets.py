@@ -274,3 +274,27 @@ def test_what_a_script_counts_in_each_row_is_found_by_its_records(cli, upstream)
     publish("raised-bed", "<div class=packet><span>{name}</span> <span>{price}</span></div>")
     path.write_text(Path(heal(cli, "draft")["candidate"]["path"]).read_text())  # too few rows to hold any out
     assert cli("shop", "items").data == before
+
+
+def test_an_argument_that_is_now_only_a_text_and_a_table_that_is_none(cli, upstream):
+    steps = """
+      - click: {selector: '[data-page="${{ args.page }}"]', timeout: 200}
+      - evaluate: |
+          [...document.querySelectorAll('.grid-row')].map(row => ({
+            name: row.querySelector('b').textContent, price: row.querySelector('i').textContent,
+            crop: row.cells[1].textContent,
+          }))
+    """
+    path = adapter(cli, steps, "{page: {type: int, default: 2}}")
+    grid(
+        upstream,
+        OLD,
+        row="<tr class=grid-row><td><b>${seed.name}</b><td>${seed.crop}<td><i>${seed.price}</i>",
+    )
+    names(cli)
+    number = "<button class=pager-link onclick='show(+textContent)'>${n}</button>"
+    row = "<div class=grid-row><b>${seed.name}</b><p>${seed.crop}</p><p>Price: ${seed.price}</p></div>"
+    page = GRID.replace("<table><tbody id=rows></tbody></table>", "<div id=rows></div>")
+    upstream.page(page % (OLD | {"number": number, "row": row, "seeds": json.dumps(SEEDS)}))
+    path.write_text(Path(heal(cli, "draft")["candidate"]["path"]).read_text())
+    assert cli("shop", "items", "--page", "4").data == SEEDS[15:20]

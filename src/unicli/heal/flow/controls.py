@@ -21,6 +21,7 @@ _DISCLOSES = ("aria-expanded", "aria-haspopup", "aria-controls", "aria-sort", "d
 _PURPOSES = ("name", "href", "aria-controls", "placeholder", "title")
 #: Words of action that mean something else in a class or an id.
 _OF_MARKUP = frozenset({"block", "mark", "trigger"})
+_SEARCHES = names.words("search filter find query lookup")
 _CONSIDERED, _PLACES = 12, 40
 _LEAST = 1.0
 
@@ -76,6 +77,17 @@ class Guesses:
             one for one in self._written(filter(opens, self._scene.new.nodes)) if self._is_harmless(one.node)
         ]
 
+    def showing(self, text: str) -> list[Guess]:
+        """Those whose whole text this is, in any letter case."""
+        real = (
+            self._scene.unveiled(node) for node in self._scene.new.nodes if 0 < node.size <= 2 * len(text)
+        )
+        nodes = {
+            self._scene.new.nodes[one.layers[-1].index] for one in real if one.text.lower() == text.lower()
+        }
+        found = self._written(sorted(nodes, key=lambda node: node.index), keeps_template=False)
+        return [one for one in found if self._is_harmless(one.node)]
+
     def _respelled(self) -> Iterator[Guess]:
         for one in respellings(self._scene, self._selector):
             node = next((node for node in one.nodes if not node.hidden), one.nodes[0])
@@ -86,26 +98,32 @@ class Guesses:
                 likeness = self._likeness(node) + max(one.merit, 0.1) + is_plain
                 yield Guess(one.selector, node, likeness, is_renaming or is_plain, is_plain)
 
-    def _written(self, nodes: Iterable[Node]) -> Iterator[Guess]:
+    def _written(self, nodes: Iterable[Node], *, keeps_template: bool = True) -> Iterator[Guess]:
         """The likeliest of `nodes`, each with a selector of its own."""
         for node in sorted(nodes, key=self._likeness, reverse=True)[:_CONSIDERED]:
             if selector := next(
-                (one for one in self._selectors(node) if one and self._scene.select(one) == [node]), ""
+                (
+                    one
+                    for one in self._selectors(node, keeps_template)
+                    if one and self._scene.select(one) == [node]
+                ),
+                "",
             ):
                 yield Guess(selector, node, self._likeness(node))
 
-    def _selectors(self, node: Node) -> Iterator[str | None]:
+    def _selectors(self, node: Node, keeps_template: bool) -> Iterator[str | None]:
         scene, real = self._scene, self._scene.unveiled(node)
-        if OPEN in self._selector:
+        if keeps_template and OPEN in self._selector:
             yield templated(scene, self._selector, node)
             return
         yield selectors.page_selector(scene.new, [node])
         said = [one for one in (*CAPTIONS, "href") if scene.is_public(real.attrs.get(one, "?"))]
         captioned = (one.text for one in selectors.captioned_selectors(real, said))
         yield from (one for one in captioned if one.startswith(real.tag + "["))
-        if self._has_its_text(node):  # as a column's heading has, and no more
-            placed = sorted(selectors.placed_selectors(node, scene.new.root))
-            yield from (one.text for one in placed[:_PLACES] if ":scope" not in one.text)
+        placed = sorted(
+            selectors.placed_selectors(node, scene.new.root)
+        )  # as for a tab or a column's heading
+        yield from (one.text for one in placed[:_PLACES] if ":scope" not in one.text and "+" not in one.text)
 
     def _has_its_text(self, node: Node) -> bool:
         """An icon's ligature or a count may have come or gone beside it."""
@@ -159,6 +177,13 @@ class Guesses:
             + 0.5 * any(one in self._scene.unveiled(node).attrs for one in _DISCLOSES)
         )
 
+    def _is_the_only_field(self, node: Node) -> bool:
+        """As the old one was."""
+        fields = [
+            one for page in (self._scene.old, self._scene.new) for one in page.nodes if role(one) == "textbox"
+        ]
+        return node.tag == "input" and fields == [self._old, node]
+
     def _is_harmless(self, node: Node) -> bool:
         """Words of action are known only in English, so it must also be like the old one, or only show."""
         real = self._scene.unveiled(node)
@@ -179,11 +204,12 @@ class Guesses:
         is_alike = self._has_the_name(node) or bool(
             self._words & (self._own_words(node) | _words_above(node, 2))
         )
-        is_search = (
-            "search" in (control.attrs.get("type"), form and role(form)) or role(control) == "searchbox"
-        )
         if self._types:
             posts = form is not None and form.attrs.get("method", "get").lower() != "get"
+            is_search = (
+                "search" in (control.attrs.get("type"), form and role(form)) or role(control) == "searchbox"
+            )
+            is_alike |= bool(_SEARCHES & self._own_words(node)) or self._is_the_only_field(node)
             return not posts and (is_search or (is_alike and not (self._submits and form)))
         kind = control.attrs.get("type", "submit" if control.tag == "button" else "")
         if (form or "form" in control.attrs) and kind in ("submit", "image", "reset"):

@@ -1,4 +1,4 @@
-"""A way to the rows that has another length: a page that moved, a part to open first, or one that is open."""
+"""A way to the rows that has another length: a page that moved, or a click more, less or by script."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -7,18 +7,23 @@ from urllib.parse import unquote, urldefrag, urljoin, urlsplit
 from unicli.adapter.steps import Step
 from unicli.heal.draft import Draft
 from unicli.heal.endpoints.probes import actions_in
+from unicli.heal.examples import transforms
 from unicli.heal.flow.controls import Guesses
 from unicli.heal.flow.scene import Scene, rows_of, steps_after, texts_of
-from unicli.heal.flow.search import is_on
-from unicli.heal.flow.trials import LOOK, last_page, steps_before, tried
+from unicli.heal.flow.search import by_effect, is_on
+from unicli.heal.flow.trials import LOOK, Effect, last_page, steps_before, tried
 from unicli.heal.flow.waits import has_the_rows, repaired_on
 from unicli.heal.html.page import names
 from unicli.heal.html.page.tree import Page
+from unicli.heal.html.selectors import lasting_selectors
+from unicli.pipeline.lookups import rendered
 from unicli.template.syntax import OPEN, literal, parse_template
 from unicli.template.values import to_text
 from unicli.values.equality import overlap
 
-_MOST_TRIED = 3
+_MOST_TRIED, _MOST_GROUPS = 3, 40
+_CLICK_BY_TEXT = """[...document.querySelectorAll(%s)]
+  .find(one => one.textContent.trim().toLowerCase() === '%s'.toLowerCase()).click()"""
 _MOST_OF_THEM = 0.5
 
 
@@ -58,6 +63,28 @@ def open_first(draft: Draft, step: Step, scene: Scene) -> bool:
         ):
             draft.insert_before(step, {"click": opener.selector})
             draft.record(step, "click", "", opener.selector, 0.8, "It opens what the next step needs.")
+            return True
+    return False
+
+
+def click_by_text(draft: Draft, step: Step, scene: Scene) -> bool:
+    """The argument is now only the control's text, which no selector can ask for."""
+    selector = str(step.config["selector"])
+    holes = parse_template(selector).holes
+    if len(holes) != 1 or (text := rendered(holes[0].text, scene.run)) == holes[0].text:
+        return False
+    guesses = Guesses(scene, selector).showing(text)
+    if not (found := by_effect(draft, step, scene, Effect(draft, step, scene), guesses)):
+        return False
+    node = scene.select(found.selector)[0]
+    for group in (one.text for one in sorted(lasting_selectors([node], None))[:_MOST_GROUPS]):
+        texts = {one: scene.unveiled(one).text.lower() for one in scene.select(group)}
+        is_first = next((one for one in texts if texts[one] == text.lower()), None) is node
+        if is_first and len(texts) > 1 and len({one.kind for one in texts}) <= 3:
+            script = _CLICK_BY_TEXT % (transforms.literal(group), holes[0].text)
+            draft.edit(draft.current(step).at, {"wait": {"selector": group}})
+            draft.insert_after(step, {"evaluate": script})
+            draft.record(step, step.action, selector, script, *found[1:])
             return True
     return False
 

@@ -3,15 +3,20 @@
 import re
 from collections.abc import Iterator
 
+from unicli.heal.examples.search import joined
+from unicli.heal.examples.transforms import cut, literal
 from unicli.heal.flow.outline import data_attribute
 from unicli.heal.flow.positions import Move
 from unicli.heal.flow.respelling import same_content
 from unicli.heal.flow.scene import Scene, matches
 from unicli.heal.flow.successors import successors
-from unicli.pipeline.lookups import lookups, without_holes
+from unicli.heal.html.results import Confirmed
+from unicli.pipeline.lookups import Lookup, lookups, without_holes
 from unicli.template.tokens import tokens
 
 _READ = re.compile(r"""\.dataset\??\.(\w+)|\.(?:get|has)Attribute\(\s*['"`]([\w-]+)['"`]""")
+_VALUE = re.compile(r"""\s*\)\s*\??\.(?:(?:textContent|innerText)\b(?!\s*=[^=])|getAttribute\([^()]*\))""")
+_TEXT = r"textContent.replace(/\s+/g, ' ').trim()"
 _NAME = re.compile(r"[.#][A-Za-z_-][\w-]*|(?<=\[)[a-z][\w-]*|\.(?=\$\{$|['\"]$)")
 _IN_A_LOOKUP = re.compile(r"(?:querySelector(?:All)?|closest|matches)\((?:[^()]|\([^()]*\))*$")
 
@@ -25,6 +30,24 @@ def moved_attributes(script: str, scene: Scene) -> Iterator[Move]:
             yield Move(*found.span(2), new)
         elif new.startswith("data-") and key.isidentifier():
             yield Move(*found.span(1), key)
+
+
+def read_anew(script: str, lookup: Lookup, change: Confirmed) -> Move | None:
+    """`row.querySelector('b').textContent` anew, as where the value is now an attribute or a text's part."""
+    start = re.search(r"(?<![\w$.])([\w$]+)\??\.$", script[: lookup.start])
+    end = _VALUE.match(script, lookup.literal.end)
+    if not (start and end) or lookup.use != "first":
+        return None
+    reads = []
+    for field in (change.field, *change.parts):
+        if field.sibling or field.multiple or field.type not in ("text", "attribute"):
+            return None
+        element = f"{start[1]}.querySelector({literal(field.selector)})?" if field.selector else start[1]
+        value = f"getAttribute({literal(field.attribute)})" if field.type == "attribute" else _TEXT
+        read = f"{element}.{value}"
+        reads.append(cut(field.pattern).source(read) if field.pattern else read)
+    source = joined(reads, change.joint) if change.parts else reads[0]
+    return Move(start.start(), end.end(), change.conversion.source(source) if change.conversion else source)
 
 
 def moved_pieces(script: str, scene: Scene) -> Iterator[Move]:

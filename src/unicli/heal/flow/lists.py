@@ -38,13 +38,13 @@ class _List:
         self._draft, self._scene, self._selector, self._fields = draft, scene, selector, fields
         self._is_alive = bool(scene.select(selector))
         self._respelled = [] if self._is_alive else by_content(scene, selector)
+        self._plain = [change for change, one in self._respelled if one.is_plain]
+        if self._is_alive and (same := plainly_renamed(scene, selector)):
+            self._plain = [same]
 
     def renamed(self) -> Relocation | None:
-        plain = [change for change, is_plain in self._respelled if is_plain]
-        if self._is_alive:
-            plain = list(filter(None, [plainly_renamed(self._scene, self._selector)]))
         return next(
-            (one for one in map(self._within, plain[:_MOST_TRIED]) if one and not one.unresolved), None
+            (one for one in map(self._within, self._plain[:_MOST_TRIED]) if one and not one.unresolved), None
         )
 
     def found(self) -> Relocation:
@@ -84,14 +84,30 @@ class _List:
         with _marked([*scene.matched(self._selector), *rows, *map(scene.unveiled, rows)]) as mark:
             found = self._search(mark)
         if found.container is None:
-            return with_renamed_fields(scene, rows, self._fields, found._replace(container=change))
-        if not (change and (change, True) in self._respelled):
+            found = with_renamed_fields(scene, rows, self._fields, found)
+            return found._replace(container=change and self._without_headings(change, rows, found))
+        if change not in self._plain:
             return None
         # The search doubts these rows, as when they are now in a dialog, but their names speak for them.
         lost = (name for name, field in self._fields.items() if not _is_read(scene, rows, field))
         unresolved = dict.fromkeys(lost, NoMatch("it is not in the rows"))
         found = Relocation(change, {}, unresolved, rows_to_see(len(rows), self._draft.withhold), len(rows))
         return with_renamed_fields(scene, rows, self._fields, found)
+
+    def _without_headings(
+        self, change: SelectorChange, rows: list[Node], found: Relocation
+    ) -> SelectorChange:
+        """A respelling may take in rows that have no field, where the old selector had none such."""
+        scene, old = self._scene, self._fields.values()
+        fields = [
+            found.changes[name].field if name in found.changes else one for name, one in self._fields.items()
+        ]
+        filled = [row for row in rows if any(_is_read(scene, [row], one) for one in fields)]
+        had_none = all(any(scene.old.read(row, one) for one in old) for row in scene.matched(self._selector))
+        narrower = (f"{change.selector}:has({one.selector})" for one in fields if had_none and filled != rows)
+        return change._replace(
+            selector=next((one for one in narrower if scene.select(one) == filled != []), change.selector)
+        )
 
     def _in_its_section(self) -> Relocation | None:
         """The argument names a part of the page, which is then searched as if there were no other."""

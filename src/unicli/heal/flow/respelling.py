@@ -54,15 +54,23 @@ def plainly_renamed(scene: Scene, selector: str) -> SelectorChange | None:
     if scene.select(selector):  # What it leaves out may have another name.
         same = _Search(scene, selector).with_edits({})
         return SelectorChange(same, 0.9, RENAMED) if same != selector and scene.select(same) else None
-    return next((change for change, is_plain in by_content(scene, selector) if is_plain), None)
+    found = by_content(scene, selector)
+    return next(
+        (
+            change
+            for change, one in found
+            if one.is_plain or (one.merit >= _PLAIN and change.confidence >= 0.6)
+        ),
+        None,
+    )
 
 
 def same_content(scene: Scene, selector: str) -> SelectorChange | None:
     return next((change for change, _ in by_content(scene, selector)), None)
 
 
-def by_content(scene: Scene, selector: str) -> list[tuple[SelectorChange, bool]]:
-    """The respellings whose matches hold what the old ones held, best first, and whether each is plain."""
+def by_content(scene: Scene, selector: str) -> list[tuple[SelectorChange, Respelling]]:
+    """The respellings whose matches hold what the old ones held, best first."""
     old = scene.matched(selector)
     held = texts_of(scene.old, old)
     # What the page had and the selector left out, such as the rows that a class filtered, must stay out.
@@ -74,13 +82,10 @@ def by_content(scene: Scene, selector: str) -> list[tuple[SelectorChange, bool]]
         is_their_wrapper = len(one.nodes) == 1 and len(old) > 2 and share < 0.6
         is_same = share >= 0.35 and len(texts & left_out) <= 0.15 * len(texts)
         if not is_their_wrapper and (is_same or (one.is_plain and bool(held) == bool(texts))):
-            is_plain = one.is_plain or (one.merit >= _PLAIN and share >= 0.6)
             score = share + one.merit / 10 + one.is_plain / 5 - len(one.selector) / 1e5
             evidence = "Its matches hold what the old ones held." if is_same else RENAMED
-            scored.append(
-                (score, SelectorChange(one.selector, round(max(share, 0.5), 2), evidence), is_plain)
-            )
-    return [(change, is_plain) for _, change, is_plain in sorted(scored, reverse=True)]
+            scored.append((score, SelectorChange(one.selector, round(max(share, 0.5), 2), evidence), one))
+    return [(change, one) for _, change, one in sorted(scored, key=lambda each: -each[0])]
 
 
 def _spans(selector: str) -> list[tuple[int, int]]:

@@ -77,6 +77,10 @@ class Scene:
             overlap(then, now), overlap(lasting, now & self._on_both) * (len(lasting) >= _FEWEST_TEXTS)
         )
 
+    @property
+    def is_the_same_page(self) -> bool:
+        return overlap(set(self.old.runs), set(self.new.runs)) >= 0.5
+
     @cached_property
     def _on_both(self) -> set[str]:
         return set(self.old.runs).intersection(self.new.runs)

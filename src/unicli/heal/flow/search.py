@@ -20,11 +20,14 @@ _ENOUGH, _PLAIN = 0.3, 0.5
 def by_effect(
     draft: Draft, step: Step, scene: Scene, effect: Effect, guesses: Sequence[Guess]
 ) -> SelectorChange | None:
-    best = None
+    best, least = None, 0.0
     for guess in guesses[:MOST_TRIES]:
+        if guess.likeness < least:  # It may show the same records, and be another control for all that.
+            break
         share, evidence = _outcome(draft, step, scene, effect, guess)
         if share >= _ENOUGH and not (best and best.confidence >= share):
             best = SelectorChange(guess.selector, round(share, 2), evidence)
+            least = guess.likeness * 2 / 3
         if share >= _PLAIN:
             break
     return best

@@ -75,7 +75,8 @@ class Successors:
                     >= 0.5
                 )
             )
-            yield Option(0.7 * likeness + 0.15 * is_new + 0.1 * (nodes[0].tag in tags), name, is_plain)
+            merit = 0.7 * likeness + 0.15 * is_new + 0.1 * (nodes[0].tag in tags)
+            yield Option(merit - 0.2 * (name[-1].isdigit() and not is_plain), name, is_plain)
 
     def of_test(self, part: str) -> Iterator[Option]:
         """A test of an attribute, under the attribute's new name."""

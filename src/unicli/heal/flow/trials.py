@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import pairwise
+from math import sqrt
 from typing import Any
 
 from unicli.adapter.load import parse_adapter
@@ -23,6 +24,7 @@ PAUSE = {"wait": {"ms": 1500}}
 #: The last steps of a run that is made for its page.
 LOOK = (PAUSE, {"wait": {"selector": "html"}})
 _TELLING_TEXTS = 3
+_PARTLY = 0.35
 _MARKED = "mark, b, em, strong, [class*=highlight]"
 
 
@@ -54,7 +56,7 @@ def _run(upstream: Upstream, source: str) -> Attempt:
     own = (value for reply in replies for name, value in reply.headers if name == "reached")
     reach = scope.reach(upstream.failing, adapter, upstream.allowed_origins)
     reach = reach._replace(methods=frozenset({*SAFE_METHODS[:2], *own}))
-    return attempt(new_run(adapter, failing.args, reach=reach), Memory.blank())
+    return attempt(new_run(adapter, failing.args, upstream.live_world(adapter), reach=reach), Memory.blank())
 
 
 def last_page(outcome: Attempt) -> tuple[int, str]:
@@ -99,7 +101,9 @@ class Effect:
             return 0
         examples = old[: draft.rows_seen(len(old))]
         recall = len(set(examples) & set(new)) / len(examples)
-        return float(recall * (min(len(old), len(new)) / max(len(old), len(new))) ** 0.5)
+        # A long list may now draw only its first rows.
+        is_their_start = len(new) > _TELLING_TEXTS and len(set(new) & set(examples)) >= 0.6 * len(new)
+        return max(recall * sqrt(min(len(old), len(new)) / max(len(old), len(new))), _PARTLY * is_their_start)
 
 
 def _content(page: Page) -> list[str]:

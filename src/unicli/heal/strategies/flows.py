@@ -6,7 +6,7 @@ from unicli.contract.veil_page import stand_in
 from unicli.evolve.cases import Withheld
 from unicli.heal.draft import Draft, Gap
 from unicli.heal.flow.controls import Guesses
-from unicli.heal.flow.detours import linked_page, open_first, skip_control
+from unicli.heal.flow.detours import click_by_text, linked_page, open_first, skip_control
 from unicli.heal.flow.respelling import RENAMED
 from unicli.heal.flow.scene import Scene, page_met, rows_of, steps_after, write
 from unicli.heal.flow.search import by_effect
@@ -32,16 +32,20 @@ def repair_element(draft: Draft, step: Step) -> None:
         if isinstance(found, SelectorChange):
             _write(draft, step, found.selector)
         if can_try(draft, step):
-            if (
-                step.spec.effect == "activates"
-                and (is_stuck or _hides_the_rows(draft, step))
-                and skip_control(draft, step, scene)
+            if step.spec.effect == "activates" and (
+                ((is_stuck or _hides_the_rows(draft, step)) and skip_control(draft, step, scene))
+                or (is_stuck and click_by_text(draft, step, scene))
             ):
                 found = None
             elif is_stuck and open_first(draft, step, scene):
                 found = _successor(draft, step, Scene.of(draft, step) or scene, selector)
         if isinstance(found, NoMatch):
             draft.gaps.append(gap(draft, selector, found))
+            if step.spec.effect == "waits" and can_try(draft, step) and scene.is_the_same_page:
+                draft.edit(draft.current(step).at, PAUSE)
+                draft.record(
+                    step, step.action, selector, "", 0.5, "A pause lets the later steps be repaired."
+                )
         elif found:
             _write(draft, step, found.selector)
             draft.record(step, step.action, selector, *found)

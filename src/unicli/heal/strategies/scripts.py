@@ -1,4 +1,4 @@
-"""The selectors, attributes and positions that an `evaluate` script names. Nothing else in it is touched."""
+"""The selectors, attributes and positions that an `evaluate` script names. The rest is left as it is."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -10,7 +10,7 @@ from unicli.contract.veil_page import stand_in
 from unicli.formats.extract import Field
 from unicli.heal.draft import Change, Draft, Gap
 from unicli.heal.flow.controls import Guesses
-from unicli.heal.flow.fragments import moved_attributes, moved_pieces
+from unicli.heal.flow.fragments import moved_attributes, moved_pieces, read_anew
 from unicli.heal.flow.lists import is_plain, relocate_list
 from unicli.heal.flow.outline import Outline
 from unicli.heal.flow.positions import Move, moved_cells
@@ -20,7 +20,7 @@ from unicli.heal.flow.trials import can_try, falls_short, steps_before, tried
 from unicli.heal.html.elements import relocate_element
 from unicli.heal.html.page import names
 from unicli.heal.html.page.tree import Node
-from unicli.heal.html.results import NoMatch, Relocation, SelectorChange
+from unicli.heal.html.results import Confirmed, NoMatch, Relocation, SelectorChange
 from unicli.heal.strategies.flows import withhold_all_rows
 from unicli.heal.strategies.pages import gap
 from unicli.pipeline.lookups import Lookup, without_holes
@@ -46,8 +46,10 @@ class _Script:
 
     def repair(self) -> None:
         """Controls come first, since they decide the page on which the script ends."""
-        for one in self._outline.controls:
-            self._move(one, self._control(one))
+        answers = {one: self._control(one) for one in self._outline.controls}
+        lost = [one for one, answer in answers.items() if isinstance(answer, NoMatch)]
+        for one in (one for one in answers if one not in lost):
+            self._move(one, answers[one])
         self._write()
         self._scene = Scene.of(self._draft, self._step) or self._scene
         # A script that has stopped on its first page shares no record with the last page of the good run.
@@ -59,6 +61,8 @@ class _Script:
         for one in filter(self._is_dead, outline.wrappers):
             self._move(one, self._group(one))
         self._follow_names()
+        for one in lost:  # A guess can only show its worth once the script can read the rows.
+            self._move(one, self._control(one) if self._moves or self._other_edits else answers[one])
         self._write()
         if outline.tests and self._has_failed:
             self._scene = Scene.of(self._draft, self._step) or self._scene
@@ -85,7 +89,7 @@ class _Script:
                 draft.gaps.append(Gap(source[move.start : move.end], "It no longer matches anything."))
 
     def _edit(self, move: Move, what: str, evidence: str) -> None:
-        if all(move.start != other.start for other in self._other_edits):
+        if all(move.end <= other.start or other.end <= move.start for other in self._other_edits):
             self._other_edits.append(move)
             old = self._outline.source[move.start : move.end]
             self._draft.record(self._step, what, old, move.text, 0.9, evidence)
@@ -138,7 +142,11 @@ class _Script:
             self._share_seen = found.rows_seen / max(found.rows, 1)
 
     def _follow_cells(self, old: Sequence[Node], new: Sequence[Node]) -> None:
-        for move in moved_cells(self._outline.source, old, new):
+        source = self._outline.source
+        if old and new and old[0].tag == "tr" != new[0].tag:
+            for found in re.finditer(r"(?<=\.)cells\b", source):
+                self._edit(Move(*found.span(), "children"), "cells", "The rows are no longer a table's.")
+        for move in moved_cells(source, old, new):
             self._edit(move, "position", "The cells at this position hold the remembered values.")
 
     def _repair_values(self, dead: Sequence[Lookup]) -> None:
@@ -163,12 +171,20 @@ class _Script:
                 self._moves[one] = same
             elif one.finds_all and isinstance(inner := self._inner_list(one), SelectorChange):
                 self._moves[one] = inner
+            elif change and self._reads_anew(one, found.confirmed.get(name) or Confirmed(*change)):
+                withhold_all_rows(self._draft)
             elif change:
                 reason = f"{change.evidence} The script would have to read it in another way."
                 lead = {"selector": change.field.selector, "sample": ""}
                 self._draft.gaps.append(Gap(one.selector, reason, [lead]))
             else:
                 self._move(one, found.unresolved.get(name, NoMatch("it no longer matches anything")))
+
+    def _reads_anew(self, one: Lookup, change: Confirmed) -> bool:
+        if move := read_anew(self._outline.source, one, change):
+            self._edit(move, "value", change.evidence)
+            self._draft.doubt(one.selector, change.caveat)
+        return bool(move)
 
     def _inner_list(self, one: Lookup) -> SelectorChange | NoMatch | None:
         """Over all the rows, what each of them lists or counts is a list of records too."""
@@ -251,7 +267,8 @@ class _Script:
             for name, text in real.attrs.items()
             if text in ("", "true", name) and re.fullmatch("[a-z-]+", name) and name in new[0].attrs
         ]
-        state = next((state for state in states if words & names.words(state)), None)
+        meanings = (words, names.words("disabled"))
+        state = next((state for said in meanings for state in states if said & names.words(state)), None)
         return SelectorChange(state, 0.9, "The element now shows that state in this way.") if state else None
 
     def _source(self, moves: Mapping[Lookup, SelectorChange]) -> str:
