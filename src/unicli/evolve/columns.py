@@ -99,6 +99,9 @@ def unfounded(baseline: Attempt, candidate: Attempt, memory: Memory) -> list[str
             problems.append(problem)
     problems += _displaced_columns(candidate)
     then = candidate.judgement.baseline.same
+    if then and any(map(_script_reads, walk(candidate.run.adapter.steps))):  # `undefined` leaves no key.
+        lost = candidate.judgement.baseline.sample.marks.keys() - candidate.judgement.seen.cells.keys()
+        problems += (f"`{column}` is no longer in any row" for column in sorted(lost))
     if then and then.rows > 2 and _selects_one_element(baseline.run.adapter, candidate):
         problems.append(f"`select` now picks one element, where there was a list of {then.rows}")
     return problems

@@ -298,3 +298,25 @@ def test_an_argument_that_is_now_only_a_text_and_a_table_that_is_none(cli, upstr
     upstream.page(page % (OLD | {"number": number, "row": row, "seeds": json.dumps(SEEDS)}))
     path.write_text(Path(heal(cli, "draft")["candidate"]["path"]).read_text())
     assert cli("shop", "items", "--page", "4").data == SEEDS[15:20]
+
+
+def test_a_script_that_has_lost_a_key_is_not_installed(cli, upstream):
+    script = (
+        "[...document.querySelectorAll('.grid-row')].map(row => ({name: row.title, crop: row.dataset.crop}))"
+    )
+    adapter(cli, f'      - evaluate: "{script}"\n')
+    grid(upstream, OLD, row="<tr class=grid-row title='${seed.name}' data-crop=${seed.crop}><td>${seed.name}")
+    names(cli)
+    grid(upstream, OLD, row="<tr class=ui-grid-row title='${seed.name}'><td>${seed.name}")
+    assert "`crop` is no longer in any row" in str(heal(cli, "draft")["gate"])
+
+
+def test_a_field_that_is_now_behind_a_button(cli, upstream):
+    steps = "      - type: {selector: '#narrow', text: '${{ args.page }}', timeout: 200}"
+    path = adapter(cli, steps + READER, "{page: {default: '2'}}")
+    grid(upstream, OLD, more="<input id=narrow oninput=show(+value)>")
+    before = names(cli)
+    dialog = "<dialog id=box><input placeholder=Search oninput=show(+value)></dialog>"
+    grid(upstream, OLD, more=f"<button class=opener onclick=box.show()>Search</button>{dialog}")
+    path.write_text(Path(heal(cli, "draft")["candidate"]["path"]).read_text())
+    assert names(cli) == before

@@ -62,14 +62,16 @@ class Guesses:
                 found.setdefault(guess.node, guess)
         return list(found.values())
 
-    def openers(self) -> list[Guess]:
+    def openers(self, hidden: Iterable[Node]) -> list[Guess]:
         """The closed tabs, menus and sections, and other controls that are named like what is looked for."""
+        self._words = self._words.union(*map(self._own_words, hidden))
 
         def opens(node: Node) -> bool:
             attrs = self._scene.unveiled(node).attrs
             is_closed = (
                 "false" in (attrs.get("aria-expanded"), attrs.get("aria-selected")) or node.tag == "summary"
             )
+            is_closed |= "aria-haspopup" in attrs
             is_named = family(node) == "pressed" and attrs.get("href", "#")[:1] == "#"
             return is_closed or (is_named and bool(self._words & self._own_words(node)))
 

@@ -5,6 +5,7 @@ from contextlib import suppress
 from urllib.parse import unquote, urldefrag, urljoin, urlsplit
 
 from unicli.adapter.steps import Step
+from unicli.errors import ExpectationFailed
 from unicli.heal.draft import Draft
 from unicli.heal.endpoints.probes import actions_in
 from unicli.heal.examples import transforms
@@ -51,9 +52,14 @@ def open_first(draft: Draft, step: Step, scene: Scene) -> bool:
     """What the step needs is now behind a tab, a menu or a closed section."""
     selector, waits = str(step.config["selector"]), step.spec.effect == "waits"
     reader = next(filter(rows_of, steps_after(draft, step)), None)
-    is_hidden = bool(scene.select(selector))
-    own = [draft.adapter.document["pipeline"][draft.current(step).index]] * is_hidden
-    for opener in [] if OPEN in selector else Guesses(scene, selector).openers()[:_MOST_TRIED]:
+    guesses, nodes = Guesses(scene, selector, types=step.spec.effect == "enters"), scene.select(selector)
+    own = [draft.adapter.document["pipeline"][draft.current(step).index]] * bool(nodes)
+    for guess in [] if nodes or waits else guesses.ranked()[:1]:  # It may have been renamed as well.
+        written = {step.action: {**step.config, "selector": guess.selector}}
+        if isinstance(tried(draft, [*steps_before(draft, step), written]).error, ExpectationFailed):
+            own, nodes = [written], [guess.node]
+    is_hidden = bool(own)
+    for opener in [] if OPEN in selector else Guesses(scene, selector).openers(nodes[:1])[:_MOST_TRIED]:
         steps = [*steps_before(draft, step), {"click": opener.selector}, *own, *LOOK]
         reached, html = last_page(tried(draft, steps))
         if reached == len(steps) - 1 and (

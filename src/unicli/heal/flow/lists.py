@@ -84,7 +84,7 @@ class _List:
         with _marked([*scene.matched(self._selector), *rows, *map(scene.unveiled, rows)]) as mark:
             found = self._search(mark)
         if found.container is None:
-            found = with_renamed_fields(scene, rows, self._fields, found)
+            found = _with_renamed_fields(scene, rows, self._fields, found)
             return found._replace(container=change and self._without_headings(change, rows, found))
         if change not in self._plain:
             return None
@@ -92,7 +92,7 @@ class _List:
         lost = (name for name, field in self._fields.items() if not _is_read(scene, rows, field))
         unresolved = dict.fromkeys(lost, NoMatch("it is not in the rows"))
         found = Relocation(change, {}, unresolved, rows_to_see(len(rows), self._draft.withhold), len(rows))
-        return with_renamed_fields(scene, rows, self._fields, found)
+        return _with_renamed_fields(scene, rows, self._fields, found)
 
     def _without_headings(
         self, change: SelectorChange, rows: list[Node], found: Relocation
@@ -114,15 +114,15 @@ class _List:
         scene = self._scene
         for section in sections(scene, self._selector)[:_MOST_TRIED]:
             with _marked(scene.matched(self._selector)) as mark:
-                rows = self._search(mark, scene.only(mark, section)).container
-            if isinstance(rows, SelectorChange):
+                found = self._search(mark, scene.only(mark, section))
+            if isinstance(rows := found.container, SelectorChange):
                 ways = (f"{section} {rows.selector}", f"{section} :is({rows.selector})")
                 if selector := next(filter(scene.select, ways), ""):
-                    return self._within(rows._replace(selector=selector))
+                    return found._replace(container=rows._replace(selector=selector))
         return None
 
 
-def with_renamed_fields(
+def _with_renamed_fields(
     scene: Scene, rows: Sequence[Node], fields: Mapping[str, Field], found: Relocation
 ) -> Relocation:
     """A field's own selector in today's names stands, unless remembered values vouch for another."""
