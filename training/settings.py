@@ -16,16 +16,16 @@ class Settings(NamedTuple):
 
 
 _RECORDS = ["same records", "other records"]
-_LIKE = "words surroundings named named_nearby label tags pattern same_kind"
+_LIKE = "words named named_nearby label tags pattern same_kind"
 
 #: In the order of fitting. The features of rows depend on the models of their fields.
 MODELS = {
     "data_field": Settings(
         _RECORDS,
         """
-        name same_words same_leaf same_generic_leaf all_explained same_values equal proof shared_values
-        same_parent renamed_parent principal_member close named_and_shared named_and_in_order
-        translated translated_half_in_order translated_and_shared in_order alone rewording
+        name rare_words same_words same_leaf same_generic_leaf all_explained same_values equal shared_values
+        same_parent principal_member close named_and_in_order translated_half_in_order in_order alone
+        rewording
         """.split(),
         {"real": 1.5, "backwards": 1, "deleted": 0.15, "reshuffled": 0.2, "generated": 0.1},
         free=("prior", "reformatted"),
@@ -33,8 +33,8 @@ MODELS = {
     "page_field": Settings(
         ["one", "one, other record", "many", "many, other record"],
         f"""
-        {_LIKE} same_value same_value_elsewhere same_short_value similar_value
-        exact_tie within_fact same_count leads_to_name named_section
+        {_LIKE} same_value same_value_elsewhere same_short_value similar_value shortened same_idiom
+        exact_tie within_fact stated same_count leads_to_name named_section named_box same_sequel
         """.split(),
         {
             "real": 1,
@@ -44,7 +44,7 @@ MODELS = {
             "real, deleted": 0.15,
             "backwards, deleted": 0.15,
             "across, deleted": 0.06,
-            "generated": 0.02,
+            "generated": 0.1,
         },
         shrinkage=0.01,
     ),

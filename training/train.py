@@ -17,7 +17,7 @@ from training.settings import MODELS
 from unicli.heal.matcher import scorer
 
 #: Raised when a feature changes its meaning, or the file its form.
-VERSION = 2
+VERSION = 3
 FOLDS = 5
 Models = dict[str, Any]
 

@@ -248,7 +248,7 @@ def test_a_page_that_now_counts_from_one_is_told_from_records_that_were_pushed_o
 
 
 @pytest.mark.parametrize("privacy", ["public", "private"])
-@pytest.mark.parametrize("name, outcome", [("state", "healed"), ("status", "healed"), ("phase", "draft")])
+@pytest.mark.parametrize("name, outcome", [("state", "healed"), ("status", "healed"), ("lot", "draft")])
 def test_a_fixed_filter_keeps_its_effect_or_nothing_is_promoted(upgrade, name, outcome, privacy):
     before = {"/v1/books": listing(q=having("title"), state=having("state"))}
     after = {"/v2/books": listing(q=having("title"), **{name: having("state")})}

@@ -21,7 +21,7 @@ SPELLING = {
         update updated modified modification edited changed, publish published publication pub,
         expire expires expired expiry expiration, start started begin, end ended finish finished,
         ms millis millisecond msec, second sec, cent minor, version ver, language lang, thumbnail thumb,
-        introduction intro, failed fail failure, passed pass
+        introduction intro, failed fail failure, passed pass, reference ref, currency ccy
     """)
     for word in group
 }
@@ -29,15 +29,19 @@ SPELLING = {
 #: The words before a `|` name one and the same thing. Those after it only may.
 _SYNONYMS = """
     title headline heading | name label subject caption, author byline creator writer | owner user by poster,
-    description summary abstract excerpt intro | introduction blurb snippet bio,
+    description summary abstract excerpt intro | introduction blurb snippet bio about overview,
     url link href | permalink website homepage, price cost amount |, keyword tag topic | label category,
     image img picture photo thumbnail thumb | avatar icon cover, date time published | timestamp,
     body text content message, id key uid uuid guid pk, login username handle nickname,
     score point vote rating, count total number quantity, quantity amount size,
-    type kind category class, status state, create publish posted added, city town locality,
+    type kind category class, status state phase stage,
+    create publish posted added, city town locality,
     region state province, company organization employer, comment reply, like favorite star, enabled active,
     duration length elapsed, start from since, end to until,
-    location position coordinate geo, first given, last family
+    location position coordinate geo, first given, last family, rank position place,
+    code slug reference, hash checksum digest sha, language locale, brand maker manufacturer vendor,
+    deadline due expire, public visible, price rate, side direction, source origin, view hit visit,
+    follower subscriber, version release revision, phone mobile, street address, file path
 """
 SYNONYMS = _groups(_SYNONYMS.replace("|", ""))
 EXACT_SYNONYMS = [group[: group.index("|")] for group in _groups(_SYNONYMS) if "|" in group]
@@ -102,7 +106,9 @@ FILLER = _words("""
 """)
 
 #: Words that name a sort of value. They need a second word, or a parent, to say whose.
-GENERIC = _words("id name url count number total code type date time timestamp text key label title status")
+GENERIC = _words("""
+    id uid uuid guid name url count number total code type date time timestamp text key label title status
+""")
 
 #: Words for what any record has of its own.
 UNIVERSAL = GENERIC | _words("state create update description body language")

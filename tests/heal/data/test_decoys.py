@@ -143,3 +143,21 @@ def test_a_unit_a_qualifier_or_a_role_makes_another_field(name, decoy, before, a
     found = answer(books(**{name: before}), books(OTHER_TITLES, **{decoy: after}), name, veiled=veiled)
     assert isinstance(found, Unresolved)
     assert [lead.path for lead in found.shortlist] == [(decoy,)]
+
+
+@both_ways
+def test_another_member_of_the_same_object_is_another_field(veiled):
+    old = books(dates=[{"created": f"2023-11-1{n}T08:01:02Z"} for n in range(5)])
+    new = books(OTHER_TITLES, dates=[{"scheduled": f"2024-03-1{n}T09:15:00Z"} for n in range(5)])
+    assert isinstance(answer(old, new, "dates", "created", veiled=veiled), Unresolved)
+
+
+def test_a_flag_that_agrees_on_one_record_is_no_proof():
+    old, new = books(enabled=[True] * 5)[:1], books(archived=[True] * 5)[:1]
+    assert isinstance(answer(old, new, "enabled"), Unresolved)
+
+
+def test_a_narrower_name_is_seen_above_a_principal_member():
+    cells = ["pending", "complete", "pending", "failed", "complete"]
+    new = books(OTHER_TITLES, payment_status=[{"value": cell} for cell in cells[::-1]])
+    assert isinstance(answer(books(status=cells), new, "status"), Unresolved)

@@ -103,3 +103,9 @@ def test_a_common_name_for_rows_does_not_make_them_the_same_rows():
     reads = [(key,) for key in ENGLISH]
     found = relocate_rows({"results": rows(ENGLISH, THEN)}, ("results",), {"results": other}, reads)
     assert isinstance(found, Unresolved)
+
+
+@pytest.mark.parametrize(("old", "new", "place"), [("updated_at", "last_modified", 4), ("uid", "book_id", 0)])
+def test_a_word_that_only_spells_a_name_out_makes_no_other_field(old, new, place):
+    before, after = ([*ENGLISH[:place], name, *ENGLISH[place + 1 :]] for name in (old, new))
+    assert moves(rows(before, THEN), rows(after, NOW))[old] == new

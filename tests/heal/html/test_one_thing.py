@@ -60,3 +60,15 @@ def test_a_title_that_gained_a_word_is_not_cut_back(cli, upstream):
     )
     room.heal("fetch_text", ["extract: {from: html, fields: {name: .trip-name}}"], old, new)
     assert room.rows() == [{"name": "Gentle Lake and River Walk"}]
+
+
+def test_the_templates_step_numbers_are_left_out_of_a_list():
+    steps = "".join(
+        f"<li><b>Day {n}</b> <p>A night in {town}</p></li>" for n, town in enumerate(TOWNS[4:], 1)
+    )
+    old = page("Walking in Geneva", stops(TOWNS[:4], "plan") + PROSE)
+    new = page("Cycling round Oslo", f"<ul class=nights>{steps}</ul>{PROSE}")
+    found = relocate(old, new, "html", {"nights": Field(".plan li", multiple=True)})
+    assert column(new, "html", found.changes["nights"].field) == [
+        [f"A night in {town}" for town in TOWNS[4:]]
+    ]

@@ -20,7 +20,7 @@ class Assignment:
         self._weights = scorer.weights_of("data_field", self.pairs.variant)
         self._score = cache(self._measure)
         self._options = cache(self._best_of_copies)
-        self._shares = cache(self._shares_among)
+        self._shares = cache(lambda rivals: scorer.one_to_one({old: self._options(old) for old in rivals}))
         read = [old for old in self.pairs.lost if old.path in reads]
         wanted = {new for old in read for new, score in self._options(old).items() if score > 0}
         # Fields that the adapter does not read have a claim on the same columns.
@@ -46,9 +46,6 @@ class Assignment:
             if self._score(old, new) > _NEGLIGIBLE and not any(are_copies(new, better) for better in kept):
                 kept[new] = self._score(old, new)
         return kept
-
-    def _shares_among(self, contenders: tuple[Column, ...]) -> dict[Column, dict[Column, float]]:
-        return scorer.one_to_one({old: self._options(old) for old in contenders})
 
 
 def are_copies(one: Column, other: Column) -> bool:

@@ -19,6 +19,8 @@ from unicli.values.formats import DATE_STYLES
 _FULL_BITS = 24
 #: How many fields on each side are looked at, to see whether the order held.
 _RUN = 4
+#: An object with this many members is a record of its own.
+_RECORD = 10
 
 
 class Pairs:
@@ -44,6 +46,7 @@ class Pairs:
         self._renaming = max(0.0, 2 * self._rewording - 1)
         self._closeness = cache(patterns.closeness)
         self._best_fits = cache(self._find_best_fits)
+        self._rival_names = cache(lambda new: [names.likeness(old.name, new.name) for old in self.lost])
 
     def allows(self, old: Column, new: Column) -> bool:
         if not _may_match(old, new):
@@ -53,15 +56,12 @@ class Pairs:
             return False
         # A number that was updated may stay on in another field, but a text is where its values are.
         is_text = old.style not in ("number", *DATE_STYLES)
-        if (
-            not values.agreement.holds
-            and (is_text or old.path == new.path)
-            and self._diff.found_elsewhere(old)
-        ):
+        stays_with_its_values = is_text or old.path == new.path
+        if stays_with_its_values and not values.agreement.holds and self._diff.found_elsewhere(old):
             return False
-        return values.agreement.proves or not (
-            self._belongs_to_another(old, new) or self._describes_a_sibling(old, new)
-        )
+        is_universal = old.name.core <= vocabulary.UNIVERSAL and old.path[:-1] in self._kept_parents
+        is_anothers = is_universal and self._in_another_record(old, new) == 1
+        return values.agreement.proves or not (is_anothers or self._describes_a_sibling(old, new))
 
     def features(self, old: Column, new: Column) -> Features:
         values = self._diff.compare(old, new)
@@ -71,11 +71,10 @@ class Pairs:
         named, close = min(1.0, 2 * found["name"]), self._closeness(old, values.restored)
         less, more = sorted(self._run(old, new, step) for step in (-1, 1))
         return found | {
-            "named_and_shared": named * found.get("shared_values", 0),
+            "rare_words": names.rare_likeness(old.name, self._old.uses, new.name, self._new.uses),
+            "another_is_named_so": max([found["name"], *self._rival_names(new)]) - found["name"],
             "named_and_in_order": named * (less + more) * close,
-            "translated": self._renaming * (1 - named),
             "translated_half_in_order": self._renaming * more * close,
-            "translated_and_shared": self._renaming * found.get("shared_values", 0),
             "in_order": less * close,
             "alone": self._lead_in_form(old, new),
             "rewording": self._rewording * (1 - named),
@@ -83,16 +82,9 @@ class Pairs:
 
     def look_alikes(self, old: Column) -> list[Column]:
         """For a shortlist: the unclaimed columns that are at all like `old`, whatever the rules say."""
-        free = (
-            new
-            for new in self.free
-            if new.path not in self._anchored or self.anchors.get(old.path) == new.path
-        )
-        merit = {
-            new: names.likeness(old.name, new.name) + self._closeness(old, new)
-            for new in free
-            if new.kind == old.kind
-        }
+        claimed = self._anchored - {self.anchors.get(old.path)}
+        free = (new for new in self.free if new.kind == old.kind and new.path not in claimed)
+        merit = {new: names.likeness(old.name, new.name) + self._closeness(old, new) for new in free}
         return sorted(filter(merit.get, merit), key=lambda new: -merit[new])
 
     def _anchor(self, key: Callable[[Column], Hashable]) -> None:
@@ -104,25 +96,24 @@ class Pairs:
                     groups[key(column)][side].append(column.path)
         self.anchors |= {old[0]: new[0] for old, new in groups.values() if len(old) == len(new) == 1}
 
-    def _belongs_to_another(self, old: Column, new: Column) -> bool:
-        """Whether `new` is to `old` as `author.created_at` is to a post's: another record's own field."""
-        parent = new.path[:-1]
-        if not parent or not old.name.core <= vocabulary.UNIVERSAL or new.name.context <= old.name.core:
-            return False
-        members = self._new.columns[parent].members if parent in self._new.columns else frozenset()
-        is_record = members & {("id",), ("url",)} or new.name.context & vocabulary.PARTIES
-        return bool(is_record) and old.path[:-1] in self._kept_parents
+    def _in_another_record(self, old: Column, new: Column) -> float:
+        """From 0 to 1, whether `new` is to `old` as `author.created_at` is to a post's."""
+        parent = self._new.columns.get(new.path[:-1])
+        went_to = Counter({now: count for (was, now), count in self._parents.items() if was == old.path[:-1]})
+        went_to[new.path[:-1]] -= self.anchors.get(old.path) == new.path
+        is_apart = went_to[new.path[:-1]] < max(went_to.values())
+        is_common = len(old.name.own - vocabulary.GENERIC) < 2
+        if not (parent and is_apart and is_common) or new.name.context <= old.name.weights.keys():
+            return 0.0
+        is_record = any("id" in member for member in parent.members) or new.name.context & vocabulary.PARTIES
+        return 1.0 if is_record else min(1.0, len(parent.members) / _RECORD)
 
     def _by_value(self, old: Column, new: Column) -> Features:
         aligned, values = self._diff.aligned, self._diff.compare(old, new)
         found, new = values.agreement, values.restored
         if found.holds:
             share = found.equal / found.compared
-            return {
-                "same_values": share * min(1, found.bits / _FULL_BITS),
-                "equal": share,
-                "proof": found.proves,
-            }
+            return {"same_values": share * min(1, found.bits / _FULL_BITS), "equal": share}
         is_number = old.style == "number"
         shared = old.distinct & new.distinct
         bits = sum(map(aligned.bits_in, shared)) * (not is_number or not patterns.is_trivial(old))
@@ -133,31 +124,23 @@ class Pairs:
         return {
             "shared_values": min(1, bits / _FULL_BITS * 2) * share**0.5,
             "other_text": against * (1 - terms) * (not is_number),
-            "other_vocabulary": float(
-                not shared and len(old.present) > 2 * len(old.distinct) and not is_number
-            ),
         }
 
     def _by_place(self, old_column: Column, new_column: Column) -> Features:
         old, new = old_column.path, new_column.path
         if not old or not new:
             return {}
-        parents = old[:-1], new[:-1]
         is_member = tuple(key for key in new[:-1] if key != EACH) == old and isinstance(new[-1], str)
-        is_principal = vocabulary.PRINCIPAL.issuperset(new_column.name.leaf)
-        companions = self._parents[parents] - (self.anchors.get(old) == new)
-        was, now = self._old.columns.get(parents[0]), self._new.columns.get(parents[1])
-        is_replaced = parents[0] not in self._new.columns and parents[1] not in self._old.columns
-        members = overlap(was.members, now.members) if was and now and is_replaced else 0
+        companions = self._parents[old[:-1], new[:-1]] - (self.anchors.get(old) == new)
         before, after = ([key for key in path[1:] if isinstance(key, int)] for path in (old, new))
-        held = self._new.columns.get(old)
         return {
-            "same_parent": parents[0] == parents[1] or companions > 0,
-            "renamed_parent": members * (old_column.name.leaf == new_column.name.leaf),
-            "principal_member": is_member and is_principal,
+            "same_parent": old[:-1] == new[:-1] or companions > 0,
+            "in_another_record": self._in_another_record(old_column, new_column),
+            "anchored_elsewhere": new in self._anchored and self.anchors.get(old) != new,
+            "principal_member": is_member and vocabulary.PRINCIPAL.issuperset(new_column.name.leaf),
             "other_position": (before != after) + (before != after and any(after)),
             # Its being null may only be the state of these records.
-            "still_there": bool(held and not held.kind),
+            "still_there": old in self._new.columns and not self._new.columns[old].kind,
         }
 
     def _describes_a_sibling(self, old: Column, new: Column) -> bool:
@@ -192,16 +175,14 @@ class Pairs:
         """How much better the values of these two fit each other than any other unanchored field."""
         if not (close := self._closeness(old, new)) or patterns.is_trivial(old):
             return 0.0
-        rivals = (
-            fit for fit, rival in (*self._best_fits(old), *self._best_fits(new)) if rival not in (old, new)
-        )
+        fits = *self._best_fits(old), *self._best_fits(new)
+        rivals = (fit for fit, rival in fits if rival not in (old, new))
         return math.sqrt(max(0.0, close - max(rivals, default=0)))
 
     def _find_best_fits(self, column: Column) -> list[tuple[float, Column]]:
         if self._old.columns.get(column.path) is column:
-            fits = [
-                (self._closeness(column, new), new) for new in self.free if new.path not in self._anchored
-            ]
+            free = (new for new in self.free if new.path not in self._anchored)
+            fits = [(self._closeness(column, new), new) for new in free]
         else:
             fits = [(self._closeness(old, column), old) for old in self.lost if old.path not in self.anchors]
         return sorted(fits, key=lambda each: -each[0])[:2]
@@ -219,6 +200,7 @@ def _may_match(old: Column, new: Column) -> bool:
 
 
 def _unfamiliar(columns: list[Column], others: list[Column]) -> float:
-    """The share of `columns` that have no name, or one with a word that none of `others` has."""
+    """The share of `columns` that have no name, or one with a word that `others` lack, even as a synonym."""
     known = {word for other in others for word in other.name.core}
+    known.update(*(group for group in vocabulary.SYNONYMS if known.intersection(group)))
     return sum(not (each.name.own and each.name.own <= known) for each in columns) / max(_RUN, len(columns))

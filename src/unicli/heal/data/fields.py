@@ -18,6 +18,7 @@ Answer = Intact | Moved | Unresolved
 _LEAD = 0.05
 _REASONS = {
     "name": "its name is similar",
+    "rare_words": "its name is similar",
     "same_words": "its name is the same but for style or nesting",
     "principal_member": "it lies inside what the old field became",
     "shared_values": "it holds some of the remembered values",

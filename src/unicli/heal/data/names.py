@@ -1,7 +1,9 @@
 """How alike two field names are, across case styles, abbreviations and nesting."""
 
 import re
+from collections.abc import Collection, Mapping
 from functools import lru_cache
+from math import sqrt
 
 from unicli.heal.matcher.scorer import Features
 from unicli.template.paths import EACH, Path
@@ -31,11 +33,9 @@ def _word_likeness(one: str, other: str) -> float:
         return 0.0
     if len(short) >= 3 and long.startswith(short):
         # A whole word inside a longer one is seldom an abbreviation: `count` and `country`.
-        is_whole = short in vocabulary.KNOWN or (
-            short.endswith("e") and long not in (short + "d", short + "r")
-        )
-        return 0.0 if is_whole else 0.8
-    if len(short) == 1:
+        ends_whole = short.endswith("e") and long not in (short + "d", short + "r")
+        return 0.0 if ends_whole or short in vocabulary.KNOWN else 0.8
+    if len(short) == 1 or (short == long[0] + long[-1] and short not in vocabulary.KNOWN | vocabulary.FILLER):
         return 0.4
     if len(short) >= 5 and overlap(_letter_pairs(short), _letter_pairs(long)) >= 0.6:
         # Another form of the word, or the same word in a related language.
@@ -56,6 +56,7 @@ class Name:
     def __init__(self, path: Path) -> None:
         keys = [key for key in path if isinstance(key, str) and key != EACH]
         self.leaf = standard_words(keys[-1]) if keys else ()
+        self.parent = standard_words(keys[-2]) if keys[1:] else ()
         self.joined = "".join(split_name(keys[-1])).lower() if keys else ""
         self.weights: dict[str, float] = {}
         self.context = {word for key in keys[:-1] for word in standard_words(key)} - vocabulary.FILLER
@@ -90,10 +91,19 @@ def likeness(old: Name, new: Name) -> float:
         return 0.0
     # `timeStamp` and `timestamp` are cut differently, and are the same.
     shared = {*old.leaf, *new.leaf} if old.joined == new.joined or _abbreviates(old, new) else set()
-    kept = _coverage(old, new, shared)
-    score: float = kept and (kept * _coverage(new, old, shared)) ** 0.5
+    kept = _coverage(old.weights, shared.union(new.weights))
+    score = kept and sqrt(kept * _coverage(new.weights, shared.union(old.weights)))
     # A synonym for one word among several is next to nothing: `title` and `buyer_name`.
     return score if score >= 0.4 or shared or old.core & new.core else score / 3
+
+
+def rare_likeness(old: Name, old_uses: Mapping[str, int], new: Name, new_uses: Mapping[str, int]) -> float:
+    """The same, where a word counts for less the more fields of its row have it, as a prefix does."""
+    was, now = (
+        {word: _weight(word) / (uses[word] or 1) for word in name.weights}
+        for name, uses in ((old, old_uses), (new, new_uses))
+    )
+    return sqrt(_coverage(was, now) * _coverage(now, was)) if was and now else 0.0
 
 
 def _abbreviates(one: Name, other: Name) -> bool:
@@ -104,14 +114,9 @@ def _abbreviates(one: Name, other: Name) -> bool:
     )
 
 
-def _coverage(name: Name, other: Name, shared: set[str]) -> float:
-    found = 0.0
-    for word, weight in name.weights.items():
-        if word in shared or word in other.weights:
-            found += weight
-        else:
-            found += weight * max([_word_likeness(word, candidate) for candidate in other.weights])
-    return found / sum(name.weights.values())
+def _coverage(weights: Mapping[str, float], words: Collection[str]) -> float:
+    found = (weight * max(_word_likeness(word, each) for each in words) for word, weight in weights.items())
+    return sum(found) / sum(weights.values())
 
 
 @lru_cache(maxsize=1 << 15)
@@ -124,23 +129,15 @@ def features(old: Name, new: Name) -> Features:
         "same_words": bool(old.core) and old.core == new.core,
         "same_generic_leaf" if is_generic else "same_leaf": is_same_leaf,
         "all_explained": bool(old.core and new.core) and not (lost or gained or are_unrelated(old, new)),
-        "swaps_a_word": bool(lost and gained and old.core & new.core),
         "other_owner": bool(gained - new.own),
-        "other_modifier": differ_in_modifier(old, new),
     }
-
-
-def differ_in_role(old: Name, new: Name) -> bool:
-    return are_unrelated(old, new) or is_another(old, new)
 
 
 def is_another(old: Name, new: Name) -> bool:
     """Whether the names plainly speak of different things."""
     lost, gained = difference(old, new)
-    is_qualified = (lost | gained) & vocabulary.QUALIFIERS or added_words(old, new)
-    return (
-        bool(is_qualified) or are_opposed(old, new) or differ_in_modifier(old, new) or is_by_another(old, new)
-    )
+    is_qualified = bool((lost | gained) & vocabulary.QUALIFIERS or added_words(old, new))
+    return is_qualified or are_opposed(old, new) or differ_in_modifier(old, new) or is_by_another(old, new)
 
 
 def is_by_another(old: Name, new: Name) -> bool:
@@ -154,19 +151,14 @@ def is_by_another(old: Name, new: Name) -> bool:
 @lru_cache(maxsize=1 << 15)
 def are_unrelated(old: Name, new: Name) -> bool:
     """Whether nothing but a word for a sort of value links them, as with `author.name` and `editor.name`."""
-    before, after = old.core - vocabulary.GENERIC, new.core - vocabulary.GENERIC
+    # Two members of one object are not related by that.
+    shared = (old.context & new.context) - old.own - new.own
+    before, after = (name.core - shared - vocabulary.GENERIC - vocabulary.NEUTRAL for name in (old, new))
     if not (before and after):
-        before, after = old.core, new.core
+        before, after = old.core - shared, new.core - shared
     is_spelled_alike = old.joined == new.joined and not vocabulary.GENERIC.issuperset(old.leaf)
-    is_related = is_spelled_alike or _abbreviates(old, new)
-    return bool(before and after) and not (
-        is_related or any(_word_likeness(a, b) for a in before for b in after)
-    )
-
-
-def gains(old: Name, new: Name, group: frozenset[str]) -> bool:
-    """Whether only the new name has a word of `group`."""
-    return group.isdisjoint(old.weights) and not group.isdisjoint(new.weights)
+    is_related = any(_word_likeness(one, other) for one in before for other in after)
+    return bool(before and after) and not (is_related or is_spelled_alike or _abbreviates(old, new))
 
 
 def difference(old: Name, new: Name) -> tuple[frozenset[str], frozenset[str]]:
@@ -191,7 +183,9 @@ def added_words(old: Name, new: Name) -> frozenset[str]:
     # `list` and `per` are mostly filler, but not in `list_price` and `price_per_kg`.
     telling = added.intersection(new.leaf[:-1]) & {"list", "per"}
     if old.own.isdisjoint(new.leaf):
-        added -= vocabulary.PRINCIPAL
+        added = added.union(new.parent).difference(old.weights, vocabulary.PRINCIPAL)
+    if "update" in old.own:
+        added -= {"last", "latest"}
     said = added - vocabulary.FILLER - vocabulary.GENERIC - vocabulary.NEUTRAL
     return telling | {word for word in said if not any(_word_likeness(word, each) for each in old.context)}
 
@@ -215,6 +209,4 @@ def differ_in_head(old: Name, new: Name) -> bool:
 def _unexplained(other: Name, candidates: frozenset[str]) -> frozenset[str]:
     """Those of `candidates` that say something, and have no counterpart in `other`."""
     telling = candidates - vocabulary.GENERIC - vocabulary.NEUTRAL
-    return frozenset(
-        word for word in telling if not any(_word_likeness(word, each) for each in other.weights)
-    )
+    return frozenset(word for word in telling if not any(_word_likeness(word, one) for one in other.weights))

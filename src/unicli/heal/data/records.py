@@ -75,10 +75,9 @@ def _row_keys(table: Table) -> RowKeys:
 
 def _only_a_member_recurs(old: Table, new: Table, shared: set[str]) -> bool:
     """Whether the rows share just one member, in another role, as when an author is now a reviewer."""
-    was, now = (
-        {column.path[:1] for column in table.leaves if column.distinct & shared} for table in (old, new)
-    )
-    return len(was) == len(now) == 1 and names.differ_in_role(names.name_of(*was), names.name_of(*now))
+    was, now = ({one.path[:1] for one in table.leaves if one.distinct & shared} for table in (old, new))
+    pair = [*map(names.name_of, (*was, *now))]
+    return len(was) == len(now) == 1 and (names.are_unrelated(*pair) or names.is_another(*pair))
 
 
 def _kept_keys(old: Table, new: Table) -> list[tuple[Column, Column]]:

@@ -13,7 +13,7 @@ def refusal(old: Column, new: Column, values: Comparison, today: Table, *, most_
     """The rule that `new` breaks, if any. Most give way to equal values in the same records."""
     was, now, found = old.name, new.name, values.agreement
     lost, gained = names.difference(was, now)
-    if old.style != "flag" and names.gains(was, now, vocabulary.FORMER):
+    if old.style != "flag" and vocabulary.FORMER & {*now.weights} and not vocabulary.FORMER & {*was.weights}:
         return "a former value"
     if names.are_opposed(was, now) and not (found.proves and found.equal >= 3):
         return "an opposite"
@@ -27,7 +27,8 @@ def refusal(old: Column, new: Column, values: Comparison, today: Table, *, most_
         return "" if values.conversion or found.holds else "another unit"
     if names.is_by_another(was, now):
         return "another role"
-    if found.holds:
+    # Any two flags agree on a few records.
+    if found.holds and old.style != "flag":
         return ""
     if most_names_stayed and names.are_unrelated(was, now):
         return "a stranger"
@@ -45,9 +46,8 @@ def _is_narrower(old: Column, new: Column, today: Table) -> bool:
         return False
     if added == {leaf[0]}:
         # A prefix that other fields have too names the record, as in `book_title` and `book_price`.
-        return (
-            sum(today.columns[path].name.leaf[:1] == leaf[:1] for path in today.siblings[new.path[:-1]]) < 2
-        )
+        sharers = sum(each.name.leaf[:1] == leaf[:1] != each.name.leaf for each in today.leaves)
+        return sharers < max(2, len(today.leaves) / 5)
     # A word at the end only spells the name out, if the values are the remembered words.
     return added != {leaf[-1]} or old.style == "number" or old.distinct.isdisjoint(new.distinct)
 
@@ -57,9 +57,7 @@ def _is_another_quantity(old: Column, new: Column) -> bool:
     if old.style != "number" or not old.name.core & new.name.core or conversions.is_moment(old):
         return False
     if old.name.is_tally == new.name.is_tally:
-        is_key = "id" in old.name.leaf
-        return not is_key and (
-            names.differ_in_head(old.name, new.name) or names.differ_in_modifier(old.name, new.name)
-        )
+        differ = names.differ_in_head(old.name, new.name) or names.differ_in_modifier(old.name, new.name)
+        return differ and "id" not in old.name.leaf
     thing = new if old.name.is_tally else old
     return thing.fractional or (thing is old and not old.name.is_plural and max(old.numbers) <= _TOP_MARK)

@@ -127,9 +127,7 @@ class RowSearch:
         wanted = [subject(rows, read) for read in reads]
         self._old = Table(records.sample_rows(rows, wanted), veiled, wanted)
         columns = self._old.columns
-        self._reads = [
-            read for read in dict.fromkeys(wanted) if read and read in columns and columns[read].kind
-        ]
+        self._reads = [one for one in dict.fromkeys(wanted) if one and one in columns and columns[one].kind]
         # Fields that the adapter does not read also tell these rows from others.
         self._checked = list(dict.fromkeys([*self._reads, *(c.path for c in self._old.leaves[:_UNREAD])]))
         self._values = _distinctive_values(self._old.rows)
@@ -137,9 +135,7 @@ class RowSearch:
 
     def candidates(self, document: Any) -> list[Fit]:
         here = self._at_old_path(document)
-        others = [
-            place for place in self._eligible(document) if place.rows and (not here or place[:2] != here[:2])
-        ]
+        others = [one for one in self._eligible(document) if one.rows and (not here or one[:2] != here[:2])]
         fits = [self._fit(here, others)] if here and here.rows else []
         if fits and fits[0].features["intact"] > _INTACT:
             return fits

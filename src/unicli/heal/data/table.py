@@ -177,6 +177,11 @@ class Table:
         return list(islice(below(()), _SEQUENCE))
 
     @cached_property
+    def uses(self) -> Counter[str]:
+        """How many fields have each word in their path."""
+        return Counter(word for column in self.leaves for word in column.name.weights)
+
+    @cached_property
     def leaves(self) -> list[Column]:
         return [column for column in self.columns.values() if column.kind == "scalar"]
 

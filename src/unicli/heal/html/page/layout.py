@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from functools import cache
-from itertools import pairwise
+from itertools import islice, pairwise
 from math import log, log1p
 from statistics import fmean, median_low
 
@@ -15,8 +15,6 @@ from unicli.heal.html.page.tree import HEADINGS, Node, Page
 from unicli.values import vocabulary
 from unicli.values.equality import overlap
 
-_BLOCKS = HEADINGS | {"p", "li", "ul", "ol", "div", "section", "table", "tr", "figure"}
-_EMPHATIC = HEADINGS | {"b", "strong", "dt"}
 _FOLDERS = re.compile(r"(?:https?://[^/]+)?(/[^?#]*)/[^/]")
 #: Names of the boxes that stand around a page's subject.
 _ASIDES = names.words(" ".join(vocabulary.ASIDES) + " comment teaser footer menu nav share social newsletter")
@@ -35,7 +33,8 @@ class PageLayout:
         #: How much text stands outside the menus, sidebars and footers.
         self.substance = sum(n.size - sum(c.size for c in n.children) for n in visible if not n.marginal)
         self._main = _main_text(visible)
-        self._origin = _title(visible, structured_data.titles(self.facts)) or self._main or page.root
+        self._titles = structured_data.titles(self.facts)
+        self._origin = _title(visible, self._titles) or self._main or page.root
         self.traits, self.warnings = cache(self._traits), cache(self._warnings)
         self.texts, self.lists = cache(self._texts), cache(self._lists)
 
@@ -49,23 +48,34 @@ class PageLayout:
         return list({selection.places: selection for selection in selections}.values())
 
     def _traits(self, selection: Selection) -> Signals:
-        """Measures that should be about the same for a field on both pages."""
-        sizes = [node.size or len(node.value(selection.attribute)) for node in selection.nodes]
-        distance = selection.nodes[0].offset - self._origin.offset
+        """Measures that should be about the same on both pages. More of one and less are weighed apart."""
+        nodes, main = selection.nodes, self._main
+        texts = [node.value(selection.attribute) for node in selection.sample]
+        distance = nodes[0].offset - self._origin.offset
+        tags = selection.tags.union(above.tag for above in islice(nodes[0].ancestors(), 3))
         return {
             "distance": log1p(abs(distance) / 100),
             "below_title": distance > 0,
-            "in_main": fmean(bool(self._main and self._main.holds(node)) for node in selection.sample),
-            "namesakes": log1p(self.kinds[selection.nodes[0].kind] / len(sizes)),
-            "single": len(sizes) == 1,
-            "count": log(len(sizes)),
-            "shortest": log1p(min(sizes)),
-            "volume": log1p(sum(sizes)),
+            "in_main": fmean(bool(main and main.holds(node)) for node in selection.sample),
+            "heading": not tags.isdisjoint(HEADINGS),
+            "top_heading": "h1" in tags,
+            "list_item": "li" in tags,
+            "title": structured_data.agreement(selection, self._titles),
+            "namesakes": log1p(self.kinds[nodes[0].kind] / len(nodes)),
+            "single": len(nodes) == 1,
+            "count": log(len(nodes)),
+            "volume": log1p(sum(node.size or len(node.value(selection.attribute)) for node in nodes)),
+            "spread": log(median_low(_gaps(nodes))),
+            "word_count": fmean(log(text.count(" ") + 1) for text in texts),
+            "digit_first": fmean(text[:1].isnumeric() for text in texts),
+            "small_first": fmean(text[:1].islower() for text in texts),
+            "all_capitals": fmean(map(str.isupper, texts)),
+            "punctuation": fmean(bool(re.search(r"[^\w\s].", text)) for text in texts),
         }
 
     def _warnings(self, selection: Selection) -> Signals:
         """Measures that speak against a candidate only as far as it has more of them than the field had."""
-        nodes, sample = selection.nodes, selection.sample
+        nodes, sample, gaps = selection.nodes, selection.sample, _gaps(selection.nodes)
         first, outer = nodes[0], nodes[0].layers[0]
         series = outer.parent.child_signatures[outer.signature] if outer.parent and len(sample) == 1 else 1
         return {
@@ -73,7 +83,8 @@ class PageLayout:
             "named_aside": fmean(map(self._is_named_as_an_aside, sample)),
             "caption": fmean(node.captioned for node in sample),
             "series": log(min(series, 6) or 1),
-            "blocks": fmean(map(_blocks, sample)),
+            "leads_away": any("target" in node.attrs for node in first.layers),
+            "markers": _has_markers(selection),
             "pieces": fmean(log(max(1, node.end_run - node.first_run)) for node in sample),
             "later": self.first_of_kind.get(first.kind, first) is not first,
             "left_out": _left_out(selection),
@@ -81,8 +92,9 @@ class PageLayout:
             # One member that does not belong makes the whole list wrong.
             "aside": any(node.marginal or node.captioned or node.hidden for node in nodes),
             "labels": any(node.text.endswith(":") for node in nodes),
-            "headings": 0 < sum(map(_is_heading, nodes)) < len(nodes) / 2,
-            "stray": _stray(nodes),
+            "odd_member": len({node.signature for node in nodes}) > 1,
+            "odd_parent": len({(node.layers[0].parent or node).signature for node in nodes}) > 1,
+            "stray": max(0.0, log(max(gaps[0], gaps[-1]) / median_low(gaps))),
         }
 
     def _is_named_as_an_aside(self, node: Node) -> bool:
@@ -106,10 +118,11 @@ def destination(selection: Selection) -> frozenset[str]:
 def _title(nodes: list[Node], titles: list[structured_data.Fact]) -> Node | None:
     def merit(node: Node) -> float:
         stated = max((overlap(tokens(node.text), fact.tokens) for fact in titles), default=0)
-        return stated + (node.tag == "h1") / 2
+        # The last step of a breadcrumb trail says the same.
+        return stated + (node.tag == "h1") / 2 - (node.marginal or node.layers[0].tag == "li") / 2
 
     best = max((node for node in nodes if node.tag in HEADINGS), key=merit, default=None)
-    return best if best and merit(best) >= 0.5 else None
+    return best if best and merit(best) >= 0.3 else None
 
 
 def _main_text(nodes: list[Node]) -> Node | None:
@@ -123,26 +136,21 @@ def _main_text(nodes: list[Node]) -> Node | None:
     return max(prose, key=prose.__getitem__, default=None)
 
 
-def _blocks(node: Node) -> float:
-    return log1p(sum(child.tag in _BLOCKS for child in node.layers[-1].children if child.size))
+def _has_markers(selection: Selection) -> bool:
+    """Whether each member opens with the same words of the template, such as a bullet or "Step 2"."""
+    runs = map(selection.page.runs_of, selection.sample)
+    first, *others = (re.sub(r"\d+", "", each[0]) * (len(each) > 1) if each else "" for each in runs)
+    return bool(first) and set(others) == {first}
 
 
-def _is_heading(node: Node) -> bool:
-    return node.text.endswith(":") or any(layer.tag in _EMPHATIC for layer in node.layers)
-
-
-def _stray(nodes: list[Node]) -> float:
-    """How much further a list's first or last member stands from its neighbour than the members mostly do."""
-    gaps = [30 + max(0, other.offset - one.offset - one.size) for one, other in pairwise(nodes)]
-    return max(0.0, log(max(gaps[0], gaps[-1]) / median_low(gaps))) if gaps else 0.0
+def _gaps(nodes: list[Node]) -> list[int]:
+    """The text between a list's members, padded so that a few characters make no difference."""
+    return [30 + max(0, other.offset - one.offset - one.size) for one, other in pairwise(nodes)] or [30]
 
 
 def _left_out(selection: Selection) -> float:
     """The share of its members' siblings of the same tag that a list leaves out."""
     members = {node.layers[0] for node in selection.nodes}
-    parents = {node.parent for node in members if node.parent}
-    if len(members) == 1:
-        return 0.0
-    tag = selection.nodes[0].layers[0].tag
-    siblings = sum(parent.child_tags[tag] for parent in parents)
-    return max(0.0, 1 - len(members) / max(siblings, 1))
+    parents, tag = {node.parent for node in members}, selection.nodes[0].layers[0].tag
+    siblings = sum(parent.child_tags[tag] for parent in parents if parent)
+    return max(0.0, 1 - len(members) / max(siblings, 1)) * (len(members) > 1)

@@ -49,6 +49,12 @@ class Selection:
         return all_tokens(self.values)
 
     @cached_property
+    def trigrams(self) -> frozenset[str]:
+        """Other records of one field share units, verbs and endings."""
+        text = " ".join(value[:80] for value in self.values[:12]).lower()
+        return frozenset(text[index : index + 3] for index in range(len(text) - 2))
+
+    @cached_property
     def runs(self) -> frozenset[str]:
         return frozenset(run for node in self.nodes for run in self.page.runs_of(node))
 
@@ -157,13 +163,11 @@ class Selection:
 def resemblance(name: str, old: Selection, new: Selection) -> Signals:
     """The signals that need no value in common: names, labels, markup and the form of the values."""
     wanted = names.words(name)
-    known = wanted | old.words
     return old.shape.compared_with(new.shape) | {
         "words": shared_words(new.page, old.words, new.words),
-        "surroundings": shared_words(new.page, known | old.surroundings, new.words | new.surroundings),
         "named": _share(wanted, new.words | names.words(new.label)),
         "named_nearby": _share(wanted, new.surroundings),
-        "renamed": float(bool(old.words and new.words and not known & new.words)),
+        "renamed": bool(old.words and new.words and new.words.isdisjoint(wanted | old.words)),
         "label": overlap(tokens(old.label), tokens(new.label)) ** 2,
         "tags": overlap(old.tags, new.tags) if old.tags or new.tags else 0.5,
         "heading_gap": float(bool(old.tags & HEADINGS) != bool(new.tags & HEADINGS)),

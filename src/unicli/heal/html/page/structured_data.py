@@ -58,18 +58,21 @@ class Expectations:
     def __init__(self, name: str, old: Selection, before: list[Fact], today: list[Fact]) -> None:
         self._ties = _tied_to(old, before, today)
         self._stated = _named_like(name, old, today)
+        # A field that was not what the old page stated for it need not be today.
+        self._kept_to_it = agreement(old, stated) if (stated := _named_like(name, old, before)) else 1
         self._related = [*self._ties, *self._stated]
 
     def signals(self, new: Selection) -> Signals:
         counted = (fact for fact in self._related if len(fact.values) == len(new.nodes) > 1)
         held = max((len(new.tokens & fact.tokens) for fact in self._related), default=0)
-        signals = {"same_count": _agreement(new, counted) > 0.5, "within_fact": held / (len(new.tokens) or 1)}
+        signals = {"same_count": agreement(new, counted) > 0.5, "within_fact": held / (len(new.tokens) or 1)}
         if ties := self._ties.items():
             best = max(strength * overlap(new.tokens, fact.tokens) for fact, strength in ties)
             exact = max(strength * (fact.values == new.values) for fact, strength in ties)
             signals |= {"exact_tie": exact, "broken_tie": max(self._ties.values()) - best}
         if self._stated:
-            signals["unstated"] = 1 - _agreement(new, self._stated)
+            signals["unstated"] = 1 - agreement(new, self._stated)
+            signals["stated"] = self._kept_to_it * any(fact.values == new.values for fact in self._stated)
         return signals
 
 
@@ -91,16 +94,14 @@ def _named_like(name: str, old: Selection, today: list[Fact]) -> list[Fact]:
     marked = (names.words(layer.attrs.get("itemprop", "")) for layer in old.layers)
     known = set(filter(None, (names.words(name), *marked)))
     # A list's property often has its owner's type in front, as `itemListElement` has.
-    return [
-        fact
-        for fact in today
-        if any(
-            words <= fact.meaning and len(fact.meaning - words) <= (len(fact.values) > 1) for words in known
-        )
-    ]
+    return [fact for fact in today if any(_goes_by(fact, words) for words in known)]
 
 
-def _agreement(selection: Selection, facts: Iterable[Fact]) -> float:
+def _goes_by(fact: Fact, words: frozenset[str]) -> bool:
+    return words <= fact.meaning and len(fact.meaning - words) <= (len(fact.values) > 1)
+
+
+def agreement(selection: Selection, facts: Iterable[Fact]) -> float:
     return max((overlap(selection.tokens, fact.tokens) for fact in facts), default=0.0)
 
 

@@ -43,13 +43,8 @@ class _Context:
 class Node:
     """One element, with where it stands in the page's visible text."""
 
-    unseen = _Context()
-    marginal = _Context()
-    captioned = _Context()
-    struck = _Context()
-    linked = _Context()
-    hidden = _Context()
-    veiled = _Context()
+    unseen, hidden, veiled = _Context(), _Context(), _Context()
+    marginal, captioned, struck, linked = _Context(), _Context(), _Context(), _Context()
 
     def __init__(self, element: Element, parent: "Node | None", index: int) -> None:
         self.element = element

@@ -36,6 +36,7 @@ _REASONS = {
     "same_label": "has the same label",
     "label": "has the same label",
     "named_section": "stands under a heading with the field's name",
+    "stated": "matches the page's structured data",
     "words": "has a similar name",
     "named": "is named like the field",
     "surroundings": "stands among similar names",

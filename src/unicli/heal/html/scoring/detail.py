@@ -1,6 +1,7 @@
 """Ranking the places where a field may be, on a page about one thing."""
 
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from statistics import fmean
 
 from unicli.formats.extract import Field
@@ -8,10 +9,10 @@ from unicli.heal.html.page import names, structured_data
 from unicli.heal.html.page.layout import PageLayout, destination, section
 from unicli.heal.html.page.repeats import repeated
 from unicli.heal.html.page.selection import Selection, Signals, may_hold_value, resemblance
-from unicli.heal.html.page.text import is_distinctive
+from unicli.heal.html.page.text import is_distinctive, tokens
 from unicli.heal.html.page.tree import Node
 from unicli.heal.html.scoring.choice import Scored, distinct
-from unicli.heal.html.scoring.meaning import refusal
+from unicli.heal.html.scoring.meaning import is_named_otherwise, refusal
 from unicli.heal.matcher.scorer import weights_of
 from unicli.values.equality import overlap
 
@@ -20,6 +21,8 @@ _STRETCH = 8
 _SAME_SUBJECT = 0.6
 #: A page about something else, with this many times less text, is taken for an error or a login page.
 _SHRUNK = 8
+_BOXES = 8
+_NUMERIC = 0.3
 
 
 class DetailRanker:
@@ -27,16 +30,16 @@ class DetailRanker:
         self._before, self._today, self._row = before, today, row
         sameness = structured_data.sameness(before.page, today.page, before.facts, today.facts)
         self.same_subject = sameness >= _SAME_SUBJECT
+        #: How much of the template stayed. The more did, the more surely its other parts keep their meaning.
+        self._template_kept = overlap(*({k for k in side.kinds if k[-1][1:]} for side in (before, today)))
 
     def is_unrelated(self, found: int, fields: int) -> bool:
         """Whether today's page is of another sort. Any page has a heading that could pass for a title."""
         if self.same_subject or found * 2 > fields > 1:
             return False
         has_shrunk = self._today.substance * _SHRUNK < self._before.substance
-        has_too_few = found * 2 < fields and not structured_data.is_same_sort(
-            self._before.facts, self._today.facts
-        )
-        return has_shrunk or has_too_few or self._asks_for_password
+        is_same_sort = structured_data.is_same_sort(self._before.facts, self._today.facts)
+        return has_shrunk or (found * 2 < fields and not is_same_sort) or self._asks_for_password
 
     def rank(self, name: str, field: Field, old: Selection) -> list[Scored]:
         return distinct(self.scored(name, field, old), self.same_answer)
@@ -67,22 +70,36 @@ class DetailRanker:
     def _scored(
         self, name: str, field: Field, old: Selection, candidates: Iterable[Selection]
     ) -> Iterator[Scored]:
-        before, today, wanted = self._before, self._today, names.words(name)
+        before, today = self._before, self._today
         expected = structured_data.Expectations(name, old, before.facts, today.facts)
         traits, warnings = before.traits(old), before.warnings(old)
         weights = weights_of("page_field", self.variant(field))
         for new in candidates:
             signals = resemblance(name, old, new) | expected.signals(new)
-            signals |= self._by_value(old, new) | self._by_history(old, new)
-            signals |= {f"{key}_gap": abs(now - traits[key]) for key, now in today.traits(new).items()}
-            signals |= {
-                f"more_{key}": max(0, now - warnings[key]) for key, now in today.warnings(new).items()
-            }
-            signals |= {
-                "named_section": float(bool(wanted & names.words(section(new)))),
-                "leads_to_name": float(bool(wanted & destination(new))),
-            }
+            signals |= self._by_value(old, new) | self._by_history(old, new) | self._by_name(name, old, new)
+            for key, now in today.traits(new).items():
+                signals[f"{'more' if now > traits[key] else 'less'}_{key}"] = abs(now - traits[key])
+            for key, now in today.warnings(new).items():
+                signals[f"more_{key}"] = max(0, now - warnings[key])
+            # The old page may have listed today's record too, so a text that is named as the field is spared.
+            signals["known_text"] *= not (signals["named_box"] or signals["leads_to_name"])
+            if signals.get("same_value") == 1:  # remembered members belong, however they are built
+                signals |= {"more_odd_member": 0, "more_odd_parent": 0}
             yield Scored.of(new, signals, weights)
+
+    def _by_name(self, name: str, old: Selection, new: Selection) -> Signals:
+        wanted, heading, first = names.words(name), section(new), new.nodes[0]
+        is_named = bool(wanted & names.words(heading))
+        # One number or one word looks too much like another to outweigh a name.
+        is_terse = old.shape.digits > _NUMERIC or " " not in "".join(old.values[:6])
+        return {
+            "named_section": is_named,
+            "other_section": not is_named and heading != section(old) and heading in self._before.runs,
+            "named_box": any(wanted & box.words for box in (first, *islice(first.ancestors(), _BOXES))),
+            "leads_to_name": bool(wanted & destination(new)),
+            "same_sequel": overlap(*(tokens(one.page.run(one.nodes[-1].end_run)) for one in (old, new))) ** 2,
+            "named_otherwise": is_terse and is_named_otherwise(name, old, new),
+        }
 
     def _by_value(self, old: Selection, new: Selection) -> Signals:
         members = overlap(frozenset(old.values), frozenset(new.values))
@@ -90,27 +107,26 @@ class DetailRanker:
         if not old.is_distinctive:
             return {"same_short_value": equal * self.same_subject}
         if not self.same_subject:
-            return {"same_value_elsewhere": equal}
+            idiom = overlap(old.trigrams, new.trigrams) if len(old.nodes) > 1 else 0
+            return {"same_value_elsewhere": equal, "same_idiom": idiom}
         similar = overlap(old.tokens, new.tokens)
         lacking = self._today.runs.intersection(old.values).difference(new.values)
         text = "\n".join(new.values)
         return {
             "same_value": members,
             "similar_value": similar**2,
+            "shortened": len(old.nodes) == 1 and new.tokens < old.tokens,
             "other_value": 1 - similar,
             "left_behind": any(is_distinctive(value) and value not in text for value in lacking),
         }
 
     def _by_history(self, old: Selection, new: Selection) -> Signals:
         """A candidate that the old page already had, beside the field, is something else."""
-        own = {layer.kind for layer in old.layers}
-        kinds = {layer.kind for layer in new.layers}
-        has_both_labels = new.label in self._before.runs and old.label in self._today.runs
+        own, kinds = ({layer.kind for layer in each.layers} for each in (old, new))
         return {
             "same_kind": float(bool(own & kinds)),
-            "known_kind": float(not own & kinds and any(kind in self._before.kinds for kind in kinds)),
+            "known_kind": self._template_kept * (not own & kinds and any(map(self._before.kinds.get, kinds))),
             "known_text": fmean(self._was_elsewhere(node, old) for node in new.sample) * (not new.attribute),
-            "other_label": float(has_both_labels and new.label != old.label),
         }
 
     def _was_elsewhere(self, node: Node, old: Selection) -> bool:

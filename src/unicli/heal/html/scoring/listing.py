@@ -39,9 +39,7 @@ class ListRanker:
             if is_readable and self._same_kind(old, new):
                 scored = self._score(name, old, new)
                 # What a rule refuses stays as a lead for the shortlist.
-                yield (
-                    scored._replace(score=scored.score + _REFUSED) if self.refusal(name, old, new) else scored
-                )
+                yield scored._replace(score=scored.score + _REFUSED * bool(self.refusal(name, old, new)))
 
     def refusal(self, name: str, old: Selection, new: Selection) -> str:
         signals = self._signals(name, old, new)
@@ -53,9 +51,7 @@ class ListRanker:
     def rank(self, name: str, field: Field, old: Selection) -> list[Scored]:
         best = distinct(self.scored(name, field, old), self.same_answer)[:_MATCHED_BACK]
         others = self._others(field, old)
-        return sorted(
-            (self._matched_back(scored, others) for scored in best), key=lambda scored: -scored.score
-        )
+        return sorted((self._matched_back(one, others) for one in best), key=lambda one: -one.score)
 
     def score(self, name: str, field: Field, old: Selection, new: Selection) -> Scored:
         return self._matched_back(self._score(name, old, new), self._others(field, old))
@@ -115,7 +111,7 @@ class ListRanker:
         return signals | self._by_name(old, new, signals)
 
     def _by_name(self, old: Selection, new: Selection, signals: Signals) -> Signals:
-        is_synonym = are_synonyms(old, new)
+        is_synonym, steadiness = are_synonyms(old, new), self._steadiness(old)
         is_named = signals["named"] or signals["words"] or (signals["label"] and old.is_labelled)
         had_name = old.words or (old.is_labelled and new.is_labelled)
         is_stranger = bool(had_name) and not (is_named or is_synonym)
@@ -128,11 +124,10 @@ class ListRanker:
             # Under its own header, other values more likely mean that the rows were wrongly paired.
             "other_text": signals.get("other_text", 0) * (not has_same_label),
             # Where a redesign leaves no names, the lack of a similar one says nothing.
-            "nameless": not (new.words or new.is_labelled) and not self._steadiness(old),
+            "nameless": not (new.words or new.is_labelled) and not steadiness,
             "synonym": float(is_synonym and not is_named),
             # Even where every name changed, one number looks too much like another.
-            "stranger": unproven
-            * max(self._steadiness(old), signals["renamed"] * (old.shape.digits > _NUMERIC)),
+            "stranger": unproven * max(steadiness, signals["renamed"] * (old.shape.digits > _NUMERIC)),
             "vocabulary": signals.get("vocabulary", 0) * (not is_stranger),
         }
 

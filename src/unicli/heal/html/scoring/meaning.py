@@ -58,6 +58,16 @@ def refusal(name: str, old: Selection, new: Selection, *, is_proven: bool, in_ro
     return "a narrower name" if narrowing and own & known and not _keeps_a_name(old, new) else ""
 
 
+def is_named_otherwise(name: str, old: Selection, new: Selection) -> bool:
+    """Whether the name of `new` has a word that the field never went by, as `api` in `api-url`."""
+    known = names.words(name) | old.words | _label_words(old)
+    known = known.union(old.surroundings, *(group for group in _SYNONYMS if group & known))
+    outer = new.nodes[0].layers[0]
+    named = outer if new.words else outer.parent or outer
+    own = new.words | named.words | (_label_words(new) if new.is_labelled else frozenset())
+    return bool(own.difference(known, _NEUTRAL, _prefixes(named), named.parent.words if named.parent else ()))
+
+
 def are_synonyms(old: Selection, new: Selection) -> bool:
     was, now = (each.words | _label_words(each) for each in (old, new))
     return any(group & was and group & now for group in _SYNONYMS)
