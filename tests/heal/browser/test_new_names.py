@@ -59,6 +59,7 @@ OLD = widget("old-", "<li class='old-cell-day {mark}' data-key={bird}>{bird}", (
         ("class='ui-cell-day {mark}'", "is-off", ".old-cell-day.old-off", ".ui-cell-day.is-off"),
         ("class=ui-cell-day {mark}", "aria-off=true", "li.old-off", 'li[aria-off="true"]'),
         ("class='ui-cell -day-'", "", ".old-cell-day", ".ui-cell.-day-"),
+        ("class=ui-cell-day", "", ".old-cell-day, .old-none", ".ui-cell-day, .ui-none"),
         ("class=ui-cellday", "", ".old-cell-day", ".ui-cellday"),
         ("data-row-key={bird}", "", 'li[data-key^="Du"]', 'li[data-row-key^="Du"]'),
     ],

@@ -29,7 +29,7 @@ def relocate_list(draft: Draft, scene: Scene, selector: str, fields: Mapping[str
 
 
 def renamed_list(draft: Draft, scene: Scene, selector: str, fields: Mapping[str, Field]) -> Relocation | None:
-    """The rows under today's names, if every field is in them."""
+    """The rows and their fields under today's names, if that finds every field."""
     return _List(draft, scene, selector, fields).renamed()
 
 
@@ -43,9 +43,12 @@ class _List:
             self._plain = [same]
 
     def renamed(self) -> Relocation | None:
-        return next(
-            (one for one in map(self._within, self._plain[:_MOST_TRIED]) if one and not one.unresolved), None
-        )
+        plain: Sequence[SelectorChange | None] = self._plain[:_MOST_TRIED]
+        names = [one.selector for one in self._fields.values()]
+        if self._is_alive and not plain and any(renamed(self._scene, one) != one for one in names):
+            plain = [None]
+        found = filter(None, map(self._within, plain))
+        return next((one for one in found if (one.container or one.changes) and not one.unresolved), None)
 
     def found(self) -> Relocation:
         return min(self._attempts(), key=_faults)

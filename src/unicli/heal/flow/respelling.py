@@ -105,17 +105,21 @@ class _Search:
         self._parts = [selector[start:end] for start, end in self._spans]
         matched = scene.matched(selector)[:SAMPLE]
         self._on_the_way = {above for node in matched for above in (node, *node.ancestors())}
-        self._negated = {
+        #: The parts that need no match: those in a `:not()`, and those of alternatives that had none.
+        self._optional = {
             span: self._successors.plain(part)
             for span, part in zip(self._spans, self._parts, strict=True)
             if re.search(r":not\([^)]*$", selector[: span[0]])
+            or (matched and part[0] in ".#[" and OPEN not in part and not scene.matched(part))
         }
 
     def found(self) -> list[Respelling]:
-        options = {n: self._options(n) for n, span in enumerate(self._spans) if span not in self._negated}
+        options = {n: self._options(n) for n, span in enumerate(self._spans) if span not in self._optional}
         dead = [n for n in options if self._parts[n].strip()[0] not in ":>" and not self._is_alive(n)]
-        if len(dead) > _MOST_DEAD:
+        if len(dead) > 2 * _MOST_DEAD:
             return []
+        if len(dead) > _MOST_DEAD:  # Each is then its likeliest successor, or is dropped.
+            options |= {n: options[n][:1] + options[n][-1:] for n in dead}
         needed = [dict(zip(dead, chosen, strict=True)) for chosen in product(*map(options.__getitem__, dead))]
         needed.sort(key=lambda edits: -sum(one.merit for one in edits.values()))
         # An element with another name often has another tag too.
@@ -148,7 +152,7 @@ class _Search:
         return n > 0 and self._parts[n - 1][0].isalpha() and self._spans[n - 1][1] == self._spans[n][0]
 
     def with_edits(self, edits: dict[int, Option]) -> str:
-        parts = self._negated | {self._spans[n]: one.text for n, one in edits.items()}
+        parts = self._optional | {self._spans[n]: one.text for n, one in edits.items()}
         return re.sub(r"  +", " ", _with(self._selector, parts)).strip()
 
     def _options(self, n: int) -> list[Option]:

@@ -30,7 +30,7 @@ def _respell(draft: Draft, step: Step, *, is_plain: bool) -> bool:
     found = (renamed_list if is_plain else relocate_list)(draft, scene, selector, fields)
     if found and isinstance(found.container, SelectorChange):
         write(draft, draft.current(step).place("from"), found.container.selector)
-    elif not found or OPEN not in selector:
+    elif not found or not (is_plain or OPEN in selector):
         return False
     draft.gaps = [one for one in draft.gaps if one.field != selector]
     adopt(draft, step, fields, found, scene.new)
