@@ -51,11 +51,14 @@ def test_an_object_of_entries_that_has_gained_a_wrapper(room):
     assert room.is_repaired()
 
 
-def test_entries_that_have_become_a_list(room):
+@pytest.mark.parametrize("select", [["select: files"], []])
+def test_entries_that_have_become_a_list(room, select):
     def listed(rows):
-        return {"goods": [{"path": key, "id": one["id"]} for key, one in keyed(rows).items()]}
+        return {"goods": [{"path": key, "id": one["id"]} for key, one in keyed(rows).items()], "meta": {}}
 
-    room.heal("fetch", ["select: files", *ENTRIES], lambda rows: {"files": keyed(rows)}, listed)
+    room.heal(
+        "fetch", [*select, *ENTRIES], lambda rows: {"files": keyed(rows)} if select else keyed(rows), listed
+    )
     assert room.is_repaired()
 
 

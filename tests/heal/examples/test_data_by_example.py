@@ -292,3 +292,9 @@ def test_a_transform_that_makes_all_values_one_gives_no_column_back():
     new = [row | {"is_key": int(n % 5 == 0)} for n, row in enumerate(old)]
     answers = {("name",): Intact(), ("is_key",): Intact()}
     assert confirmed(answers, veil.data(old), new, veil, [("is_key",)]) == answers
+
+
+def test_the_one_new_flag_that_is_as_the_old_one_was_is_a_guess(room):
+    report = heal_cell(room, lambda row: True, lambda row: {"zeta": True, "size": row["weight"]})
+    assert room.is_repaired()
+    assert (report["outcome"], room.unresolved) == ("draft", ["cell"])

@@ -1,6 +1,7 @@
 """How well a response carries what a request used to give."""
 
 from collections.abc import Collection
+from itertools import takewhile
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from unicli.adapter.steps import Step, walk
@@ -11,8 +12,8 @@ from unicli.heal.data.rows import places
 from unicli.heal.draft import Draft
 from unicli.heal.strategies.rows import matched, paths_read, step_after, without_withheld
 from unicli.pipeline.state import Run
-from unicli.template.paths import Path, follow, from_dotted
-from unicli.template.syntax import OPEN
+from unicli.template.paths import EACH, Path, follow, from_dotted
+from unicli.template.syntax import OPEN, parse_template
 from unicli.values.equality import distinctive_values, has_value
 from unicli.values.pairing import RowKeys
 
@@ -171,5 +172,10 @@ class GoodResponse:
     def _rows_path(self) -> Path:
         if self.reader.spec.takes == "xml":
             return next((one.path for one in places(self.then) if one.form == "list"), ())
-        path = from_dotted(str(self.reader.setting("path"))) if self.reader.settings("path") else ()
+        written = str(self.reader.setting("path") or "")
+        path = from_dotted(written)
+        for read in parse_template(written).reads[
+            :1
+        ]:  # an expression starts from the list that it reads first
+            path = tuple(takewhile(lambda key: key != EACH, read.path))
         return path if has_value(follow(self.then, path)) else ()

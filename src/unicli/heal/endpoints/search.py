@@ -59,7 +59,8 @@ def find_endpoint(draft: Draft, step: Step) -> None:
     if (tester := Tester(draft, step)).fan_out == 0 or not tester.remembered:
         return
     search = _Search(prober := Prober(draft, tester))
-    is_lost = not prober.present.likeness.shape
+    # An answer that still has most of the remembered values has only changed its shape.
+    is_lost = not prober.present.likeness.shape and prober.examples.fit(prober.present).overlap < 0.6
     found = None if is_hinted else search.in_place(is_suspect=is_suspect or draft.suspects_requests)
     if not found and (is_hinted or (is_lost and is_in_doubt)):
         found = search.elsewhere(asks_upstream=is_lost)

@@ -114,6 +114,8 @@ def confirmed(
             corrected[path] = moved(chosen)
         elif standing.state == "lost" and (heir := _heir(path, then, sources, arrived, answers, veil)):
             corrected[path] = heir
+        elif standing.state == "lost" and (lookalike := _lookalike(path, column, search, arrived, answers)):
+            corrected[path] = lookalike
         elif standing.state != "lost" and (objection := _objection(search, column, path, standing)):
             leads = (Candidate(standing.sources[0], ""),) * (standing.state == "moved")
             corrected[path] = Unresolved(objection, leads)
@@ -146,17 +148,13 @@ def _usurper(
     path: Path, column: Examples, search: Search[Path], standing: Standing[Path], arrived: Sequence[Path]
 ) -> Moved | None:
     """The path has other values for all the records, and a new field has all those that it had."""
-    hits, records = search.agreement(column, standing.values)
-    if hits or len({column.cells[old] for old, _ in search.pairs}) < 2:
+    if (
+        search.agreement(column, standing.values)[0]
+        or len({column.cells[old] for old, _ in search.pairs}) < 2
+    ):
         return None
-    found = [
-        one
-        for one in arrived
-        if not _is_former(path, one) and search.agreement(column, search.sources[one]) == (records, records)
-    ]
     caveat = f"{shown(path)} is still there, so the new field may only show what it held before."
-    guess = transforms.inline("as it is", "", "")._replace(caveat=caveat)
-    return moved(Found((found[0],), guess, records, records)) if len(found) == 1 else None
+    return _guess(_agreeing(path, column, search, arrived), caveat)
 
 
 def _opposite(
@@ -206,6 +204,36 @@ def _heir(
         caveat="No remembered cell shows that it is the same field."
     )
     return Moved(heirs[0] + length * bool(members), 0, evidence, guess)
+
+
+def _lookalike(
+    path: Path,
+    column: Examples,
+    search: Search[Path],
+    arrived: Sequence[Path],
+    answers: Mapping[Path, Answer],
+) -> Moved | None:
+    """Cells that hardly vary, as a flag's may not, prove nothing. The one new field with them is a guess."""
+    taken = {one.path for one in answers.values() if isinstance(one, Moved)}
+    found = _agreeing(path, column, search, [one for one in arrived if one not in taken])
+    return _guess(found, "Its cells are too few or too alike to show that it is the same field.")
+
+
+def _agreeing(
+    path: Path, column: Examples, search: Search[Path], others: Sequence[Path]
+) -> list[Found[Path]]:
+    """Those of `others` that have the remembered cell in every record, and in two at least."""
+    agreements = ((one, *search.agreement(column, search.sources[one])) for one in others)
+    return [
+        Found((one,), None, hits, records)
+        for one, hits, records in agreements
+        if hits == records > 1 and not _is_former(path, one)
+    ]
+
+
+def _guess(found: Sequence[Found[Path]], caveat: str) -> Moved | None:
+    unchanged = transforms.inline("as it is", "", "")._replace(caveat=caveat)
+    return moved(found[0]._replace(conversion=unchanged)) if len(found) == 1 else None
 
 
 def _members(cells: Sequence[Any]) -> set[str]:

@@ -23,6 +23,7 @@ from unicli.template.syntax import OPEN
 
 #: What `select` takes to mean the whole of the data.
 _WHOLE = "[]"
+MOST_RECORDS = "No other list holds as many of the remembered records."
 
 
 def repair_select(draft: Draft, step: Step, key: str = "path") -> None:
@@ -72,7 +73,7 @@ def _selected(
     then = draft.then(step)
     found = _relocated(draft, then, old_path, draft.now(step), reader)
     if source := gathered(draft, step, old_path, found):
-        return None, (source, 0.67, "No other list holds as many of the remembered records.")
+        return None, (source, 0.67, MOST_RECORDS)
     if isinstance(found, Unresolved):
         return found, None
     if found.form == "keyed" and isinstance(follow(then, old_path), list):

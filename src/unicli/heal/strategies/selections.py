@@ -9,7 +9,7 @@ from unicli.heal.draft import Draft
 from unicli.heal.examples.data import confirmed
 from unicli.heal.examples.objects import object_like
 from unicli.heal.strategies.fields import Use, rewrite
-from unicli.heal.strategies.rows import gathered, located, written_path
+from unicli.heal.strategies.rows import MOST_RECORDS, gathered, located, written_path
 from unicli.template.paths import EACH, Path, follow
 from unicli.template.syntax import parse_template
 
@@ -33,9 +33,7 @@ def repair_computed(draft: Draft, step: Step) -> None:
         draft.undo(before)
         draft.changes, draft.gaps = changes, gaps
         draft.edit(at, source)
-        draft.record(
-            step, "select", text, source, 0, "No other list holds as many of the remembered records."
-        )
+        draft.record(step, "select", text, source, 0, MOST_RECORDS)
         if chose := next((name for name in _MAY_CHOOSE if f".{name}" in text), None):
             draft.doubt("select", f"The old expression chose its rows with `{chose}`, and this one does not.")
 
@@ -73,10 +71,14 @@ def _fields(draft: Draft, then: Any, now: Any, today: Any, paths: list[Path]) ->
 
 
 def repair_entries(draft: Draft, step: Step) -> None:
-    """The object has gained a wrapper, and there is no `select` to repair."""
+    """The object, or a list in its place, has gained a wrapper, and there is no `select` to repair."""
     then, now = draft.then(step), draft.now(step)
-    if isinstance(then, dict) and isinstance(now, dict) and len(step.at) == 2:
-        found = object_like(then, (), now, is_private=draft.is_veiled)
-        if found and found.path:
-            draft.insert_before(step, {"select": written_path(found.path)})
-            draft.record(step, "select", "", written_path(found.path), 0, found.evidence)
+    if (
+        not (isinstance(then, dict) and isinstance(now, dict) and len(step.at) == 2)
+        or then.keys() & now.keys()
+    ):
+        return
+    found = object_like(then, (), now, is_private=draft.is_veiled)
+    if source := written_path(found.path) if found else gathered(draft, step, ()):
+        draft.insert_before(step, {"select": source})
+        draft.record(step, "select", "", source, 0, found.evidence if found else MOST_RECORDS)
