@@ -208,6 +208,15 @@ def test_a_filter_whose_word_is_respelled(market, condition, respell):
     assert "spelled in a new way" in market("lamp").error["message"]
 
 
+@pytest.mark.parametrize(("count", "code"), [(40, "contract_drift"), (12, None)])
+def test_a_long_list_that_is_empty_at_the_second_call(cli, upstream, count, code):
+    cli.adapter("pipeline:\n  - fetch: $URL/\n  - map: {title: '${{ item.title }}'}\n  - limit: 10\n")
+    upstream.routes["/"] = listings("lamp", count=count)
+    assert cli("shop", "items").data
+    upstream.routes["/"] = []
+    assert cli("shop", "items").code == code
+
+
 def test_a_filter_that_rightly_keeps_nothing(market):
     market.install(f"{API}      - filter: item.state === 'active'{MAP}")
     market.learn()

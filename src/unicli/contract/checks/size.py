@@ -7,7 +7,7 @@ from unicli.contract.norms import LIST, Norm
 from unicli.contract.observation import Baseline, Observation
 from unicli.contract.profile import ENOUGH_ROWS
 
-_STEADY_ROWS = 10
+_STEADY_ROWS, _LONG_LIST = 10, 25
 #: So many changes of size show how a list behaves.
 _ENOUGH_STEPS = 8
 
@@ -19,6 +19,7 @@ def check(seen: Observation, baseline: Baseline) -> Iterator[Finding]:
         f"the same call gave {then}" if then else f"every call gave {sizes.low:g} or more"
     )
     if (is_certain := _has_fallen(now, then, norm)) is not None:
+        is_certain = is_certain or (not now and sizes.low > 0 and _has_vanished(seen, baseline))
         yield seen.finding_about_rows(
             "lost", message, f"about {then} rows", is_certain and not seen.says_no_rows
         )
@@ -35,6 +36,12 @@ def check(seen: Observation, baseline: Baseline) -> Iterator[Finding]:
     if usual.runs and now >= 4 and usual.high < 0.25 and share >= usual.high + 0.4:
         message = f"{share:.0%} of the rows repeat an earlier one, where at most {usual.high:.0%} did"
         yield seen.finding_about_rows("repeated", message, "rows that differ", now >= 6)
+
+
+def _has_vanished(seen: Observation, baseline: Baseline) -> bool:
+    """Whether upstream sent a long list, before any `limit`, and now nothing. A few rows may run out."""
+    tallies = baseline.same.tallies.values() if baseline.same else ()
+    return not seen.run.filters and max((one.rows for one in tallies), default=0) >= _LONG_LIST
 
 
 def _has_fallen(now: int, then: int, norm: Norm) -> bool | None:
