@@ -37,6 +37,8 @@ def test_authored(name):
         ("card--title---", "qwert"),
         ("price-box--old-price---", "a1_b-2Zq"),
         ("Card__title--", "3xK9a"),
+        ("title---", "3xK9a"),
+        ("card__title___", "qwert"),
         ("card-module--title--", "fwQMu"),
     ],
 )

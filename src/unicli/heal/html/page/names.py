@@ -8,6 +8,8 @@ from unicli.values.words import split_name
 
 #: CSS modules keep the author's name and append a hash: `Card_title__3xK9a`, `card--title---3xK9a`.
 _MODULE = re.compile(r"([A-Za-z][A-Za-z-]+?(?:__?|--)[A-Za-z][A-Za-z-]*?(__|---?))([\w-]{5,8})")
+#: No author writes a joint of three, so whatever stands before one is the name.
+_LONG_JOINT = re.compile(r"([A-Za-z][\w-]*?[A-Za-z](---|___))([\w-]{5,8})")
 _TOOL_PREFIX = re.compile(r"(css|sc|jsx|jss|svelte|astro|emotion|ng|_ng\w+)-|ember\d|:|radix-")
 _HASH_OR_SERIAL = re.compile(r"\d{3}|\d[A-Za-z]+\d|[A-Za-z]\d+[A-Za-z]|[A-Za-z]{2}\d\d|[b-df-hj-np-tv-xz]{6}")
 _STYLE = re.compile(
@@ -31,13 +33,13 @@ _FILLER = frozenset({"the", "and", "wrap", "wrapper", "inner", "outer", "contain
 
 def module_stem(name: str) -> str:
     """The lasting part of a CSS module's class, or "" for any other name."""
-    if not (found := _MODULE.fullmatch(name)):
+    if not (found := _LONG_JOINT.fullmatch(name) or _MODULE.fullmatch(name)):
         return ""
     # BEM has the same joints, and ends in a word: `card__head__title`, `card__title--level2`.
     stem, joint, end = found.groups()
     if joint == "--":
         return stem if re.search(r"\d[A-Za-z]", end) or _is_jumble(end) else ""
-    return stem if joint == "---" or not name.islower() or any(map(str.isdigit, end)) else ""
+    return stem if len(joint) == 3 or not name.islower() or any(map(str.isdigit, end)) else ""
 
 
 @lru_cache(maxsize=8192)
