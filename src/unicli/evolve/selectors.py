@@ -46,7 +46,8 @@ def _let_in(old: Step, new: Step, baseline: Run, judgement: Judgement) -> int:
 def _stood_outside(row: Element, step: Step, inside: set[str], outside: set[str]) -> bool:
     """By all its texts or, since it may have new labels, by those of its cells."""
     fields = (Field.from_config(one) for one in step.columns.values())
-    cells = [one for field in fields if field.type != "attribute" for one in elements_of(row, field)]
+    inner = (field for field in fields if field.type != "attribute" and not field.sibling)
+    cells = [one for field in inner for one in elements_of(row, field)]
     for elements, least in (([row], 1), (cells, 2)):
         texts = {text for one in elements for text in texts_in(one)} - inside
         if len(texts) >= least and texts <= outside and sum(map(len, texts)) > 5:
