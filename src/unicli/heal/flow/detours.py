@@ -52,9 +52,10 @@ def open_first(draft: Draft, step: Step, scene: Scene) -> bool:
     """What the step needs is now behind a tab, a menu or a closed section."""
     selector, waits = str(step.config["selector"]), step.spec.effect == "waits"
     reader = next(filter(rows_of, steps_after(draft, step)), None)
-    guesses, nodes = Guesses(scene, selector, types=step.spec.effect == "enters"), scene.select(selector)
+    types, nodes = step.spec.effect == "enters", scene.select(selector)
     own = [draft.adapter.document["pipeline"][draft.current(step).index]] * bool(nodes)
-    for guess in [] if nodes or waits else guesses.ranked()[:1]:  # It may have been renamed as well.
+    # A field may have been renamed as well.
+    for guess in Guesses(scene, selector, types=True).ranked()[:1] if types and not nodes else ():
         written = {step.action: {**step.config, "selector": guess.selector}}
         if isinstance(tried(draft, [*steps_before(draft, step), written]).error, ExpectationFailed):
             own, nodes = [written], [guess.node]
