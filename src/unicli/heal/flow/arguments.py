@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from itertools import islice
 from math import log
 
-from unicli.heal.flow.scene import Scene, recased, shifted, texts_of
+from unicli.heal.flow.matching import texts_of
+from unicli.heal.flow.scene import Scene, recased, shifted
 from unicli.heal.flow.successors import NAME, Option, classes_of
 from unicli.heal.html import selectors
 from unicli.heal.html.page import names

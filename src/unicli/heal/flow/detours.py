@@ -10,7 +10,8 @@ from unicli.heal.draft import Draft
 from unicli.heal.endpoints.probes import actions_in
 from unicli.heal.examples import transforms
 from unicli.heal.flow.controls import Guesses
-from unicli.heal.flow.scene import Scene, rows_of, steps_after, texts_of
+from unicli.heal.flow.matching import texts_of
+from unicli.heal.flow.scene import Scene, rows_of, steps_after
 from unicli.heal.flow.search import by_effect, is_on
 from unicli.heal.flow.trials import LOOK, Effect, last_page, steps_before, tried
 from unicli.heal.flow.waits import has_the_rows, repaired_on

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 
 from unicli.heal.examples.search import joined
 from unicli.heal.examples.transforms import cut, literal
+from unicli.heal.flow.matching import matches
 from unicli.heal.flow.outline import data_attribute
 from unicli.heal.flow.positions import Move
 from unicli.heal.flow.respelling import same_content
-from unicli.heal.flow.scene import Scene, matches
+from unicli.heal.flow.scene import Scene
 from unicli.heal.flow.successors import successors
 from unicli.heal.html.results import Confirmed
 from unicli.pipeline.lookups import Lookup, lookups, without_holes

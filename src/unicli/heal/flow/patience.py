@@ -7,7 +7,7 @@ from unicli.contract.inputs import veiled_page
 from unicli.contract.memory import Memory
 from unicli.contract.veil_page import stand_in
 from unicli.errors import SelectorMiss
-from unicli.heal.flow.scene import matches, texts_of
+from unicli.heal.flow.matching import matches, texts_of
 from unicli.heal.html.page.tree import Page
 from unicli.heal.recall import GoodRun, recall
 from unicli.pipeline.lookups import rendered

@@ -6,7 +6,8 @@ from itertools import product
 from typing import NamedTuple
 
 from unicli.heal.flow.arguments import keyed
-from unicli.heal.flow.scene import Scene, recased, texts_of
+from unicli.heal.flow.matching import texts_of
+from unicli.heal.flow.scene import Scene, recased
 from unicli.heal.flow.successors import SAMPLE, Option, ratio, successors
 from unicli.heal.html.page.tree import Node
 from unicli.heal.html.results import SelectorChange

@@ -14,6 +14,7 @@ from unicli.contract.veil_page import stand_in
 from unicli.errors import AdapterError, KeyPath
 from unicli.formats.extract import Field
 from unicli.heal.draft import Draft
+from unicli.heal.flow.matching import matches, texts_of
 from unicli.heal.html.page import names
 from unicli.heal.html.page.tree import Node, Page
 from unicli.pipeline.lookups import lookups, rendered
@@ -109,12 +110,6 @@ def _pruned(page: Page, index: int) -> Page:
     return Page(page.root.element.html)
 
 
-def matches(page: Page, selector: str) -> list[Node]:
-    with suppress(AdapterError):  # The browser knows selectors that we do not.
-        return page.select(selector)
-    return []
-
-
 def inside(page: Page, rows: Iterable[Node], selector: str) -> list[Node]:
     with suppress(AdapterError):
         return [node for row in rows for node in page.find(row, Field(stand_in(selector), multiple=True))]
@@ -151,10 +146,6 @@ def shifted(hole: str, run: Run, number: int) -> str:
     offset = number - int(value)
     moved = f"{bare[:-2].rstrip()} {'-' if offset < 0 else '+'} {abs(offset)} }}}}" if offset else bare
     return moved if rendered(moved, run) == str(number) else ""
-
-
-def texts_of(page: Page, nodes: Iterable[Node]) -> set[str]:
-    return {run for node in nodes for run in page.runs_of(node)}
 
 
 def texts_read(scene: Scene, rows: str, fields: Iterable[Field]) -> set[str]:

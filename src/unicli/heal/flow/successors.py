@@ -8,7 +8,8 @@ from itertools import combinations, islice, pairwise
 from typing import NamedTuple
 
 from unicli.contract.veil_page import NAMING_ATTRIBUTES
-from unicli.heal.flow.scene import Scene, matches, texts_of
+from unicli.heal.flow.matching import matches, texts_of
+from unicli.heal.flow.scene import Scene
 from unicli.heal.html.page import names
 from unicli.heal.html.page.tree import Node, Page
 from unicli.heal.html.selectors import quoted

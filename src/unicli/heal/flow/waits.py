@@ -16,8 +16,9 @@ from unicli.errors import Drift, ReplayMiss, UnicliError
 from unicli.formats.extract import Field
 from unicli.heal.draft import Draft
 from unicli.heal.flow.controls import Guesses
+from unicli.heal.flow.matching import matches
 from unicli.heal.flow.respelling import plainly_renamed, renamed, same_content
-from unicli.heal.flow.scene import Scene, matches, rows_of, steps_after, texts_read
+from unicli.heal.flow.scene import Scene, rows_of, steps_after, texts_read
 from unicli.heal.html.elements import relocate_element
 from unicli.heal.html.page.tree import Page
 from unicli.heal.html.results import NoMatch, SelectorChange

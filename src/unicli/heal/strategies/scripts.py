@@ -12,10 +12,11 @@ from unicli.heal.draft import Change, Draft, Gap
 from unicli.heal.flow.controls import Guesses
 from unicli.heal.flow.fragments import moved_attributes, moved_pieces, read_anew
 from unicli.heal.flow.lists import is_plain, relocate_list
+from unicli.heal.flow.matching import texts_of
 from unicli.heal.flow.outline import Outline
 from unicli.heal.flow.positions import Move, moved_cells
 from unicli.heal.flow.respelling import RENAMED, plainly_renamed, renamed, same_content
-from unicli.heal.flow.scene import Scene, rows_of, texts_of, write
+from unicli.heal.flow.scene import Scene, rows_of, write
 from unicli.heal.flow.trials import can_try, falls_short, steps_before, tried
 from unicli.heal.html.elements import relocate_element
 from unicli.heal.html.page import names

@@ -1,5 +1,6 @@
 """A `select` that computes its rows, and the object that a `to_entries` takes apart."""
 
+import re
 from typing import Any
 
 from unicli.adapter.steps import Step
@@ -13,7 +14,7 @@ from unicli.heal.strategies.rows import MOST_RECORDS, gathered, located, written
 from unicli.template.paths import EACH, Path, follow
 from unicli.template.syntax import parse_template
 
-_MAY_CHOOSE = ("filter", "find", "slice", "sort")
+_MAY_CHOOSE = re.compile(r"\.(filter|find|slice|sort)")
 
 
 def repair_computed(draft: Draft, step: Step) -> None:
@@ -34,8 +35,10 @@ def repair_computed(draft: Draft, step: Step) -> None:
         draft.changes, draft.gaps = changes, gaps
         draft.edit(at, source)
         draft.record(step, "select", text, source, 0, MOST_RECORDS)
-        if chose := next((name for name in _MAY_CHOOSE if f".{name}" in text), None):
-            draft.doubt("select", f"The old expression chose its rows with `{chose}`, and this one does not.")
+        if chose := _MAY_CHOOSE.search(text):
+            draft.doubt(
+                "select", f"The old expression chose its rows with `{chose[1]}`, and this one does not."
+            )
 
 
 def _holder(path: Path) -> Path:
