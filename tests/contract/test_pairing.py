@@ -17,3 +17,28 @@ def test_two_names_that_share_a_mark_by_chance_leave_the_others_paired():
 def test_a_column_that_repeats_a_value_names_no_record():
     kinds = sample(["oak", "ash", "elm", "fir", "fir"], "abcdd")
     assert pair_records(kinds, kinds) == []
+
+
+def stocked(first, names=range(20), prices=range(20)):
+    """Twenty rows with a name, a price and a stock of 0 or 1. Each cell's mark is its place after `first`."""
+
+    def column(texts, places):
+        return SampledColumn("".join(chr(0x4E00 + first + one) for one in places), sketch_of(texts)[0])
+
+    stock = ["1", "0"] * 10
+    columns = {
+        "name": column([f"item {chr(97 + one)}" for one in range(20)], names),
+        "price": column([f"{one * 7 % 20}.5" for one in range(20)], prices),
+        "stock": SampledColumn("".join(stock), sketch_of(stock)[0]),
+    }
+    return Sample(20, columns)
+
+
+def test_one_shared_mark_and_a_common_value_are_no_shared_record():
+    assert pair_records(stocked(0), stocked(100, names=[-100, *range(1, 20)])) == []
+
+
+def test_a_second_value_of_its_own_or_more_such_rows_show_shared_records():
+    one = [-100, *range(1, 20)]
+    assert pair_records(stocked(0), stocked(100, names=one, prices=one)) == [(0, 0)]
+    assert pair_records(stocked(0), stocked(100, names=[-100, -99, *range(2, 20)])) == [(0, 0), (1, 1)]

@@ -2,16 +2,18 @@
 
 from collections.abc import Sequence
 from itertools import islice
-from math import log10
+from math import log10, prod
 
 from unicli.contract.norms import LIST, Measures
-from unicli.contract.sample import BLANK_MARK, Sample, SampledColumn
+from unicli.contract.sample import BLANK_MARK, MARKS, Sample, SampledColumn
 from unicli.tuples import NamedTuple
-from unicli.values.pairing import RowKeys, one_to_one
+from unicli.values.pairing import Match, RowKeys, one_to_one
 
 #: A share of fewer cells than this says nothing about how high a share can get.
 TELLING_CELLS = 4
 _MOST_GAPS = 4
+#: More pairs than this are never chance, and nor are pairs that chance would give more rarely than that.
+_MOST_BY_CHANCE, _NO_CHANCE = 4, 0.002
 
 
 class Movement(NamedTuple):
@@ -144,7 +146,28 @@ def pair_records(then: Sample, now: Sample) -> list[tuple[int, int]]:
             if sum(then.columns[name].marks[one.old] == now.columns[name].marks[one.new] for name in names)
             > 1
         ]
+    if len(matches) <= _MOST_BY_CHANCE and _chance_of(matches, then, now, weights.count(1)) > _NO_CHANCE:
+        return []
     return sorted((match.old, match.new) for match in matches)
+
+
+def _chance_of(matches: Sequence[Match], then: Sample, now: Sample, key_columns: int) -> float:
+    """How often runs with no record in common would pair as well, since two values can share a mark."""
+    columns = [
+        (then.columns[name].marks, one.marks) for name, one in now.columns.items() if name in then.columns
+    ]
+    chance = 1.0
+    for count, match in enumerate(matches, 1):
+        if len(match.keys) > 1:
+            return 0
+        shares = (
+            after.count(mark) / len(after)
+            for before, after in columns
+            if (mark := before[match.old]) == after[match.new] and before.count(mark) + after.count(mark) > 2
+        )
+        collisions = key_columns * len(columns[0][0]) * len(columns[0][1]) / len(MARKS)
+        chance *= collisions * prod(shares) / count
+    return chance
 
 
 def _weight_as_key(then: SampledColumn, now: SampledColumn) -> float:

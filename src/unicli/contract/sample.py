@@ -21,7 +21,7 @@ BLANK_MARK = " "
 _FIRST_ROWS, _LATER_ROWS = 32, 18
 _ROWS_FOR_REPEATS = 1000
 #: A long run of ordinary characters, so that two values rarely share a mark.
-_MARKS = range(0x4E00, 0x8E00)
+MARKS = range(0x4E00, 0x8E00)
 _EXAMPLE_LENGTH = 40
 
 
@@ -112,7 +112,7 @@ def _distinct(marks: str) -> frozenset[str]:
 def marks_of(texts: Iterable[str], key: bytes) -> str:
     def mark(text: str) -> str:
         digest = blake2s(key + text.encode("utf-8", "replace"), digest_size=2).digest()
-        return chr(_MARKS[int.from_bytes(digest) % len(_MARKS)])
+        return chr(MARKS[int.from_bytes(digest) % len(MARKS)])
 
     return "".join([mark(text) if text else BLANK_MARK for text in texts])
 
