@@ -338,42 +338,6 @@ def test_versions_may_gain_a_part(cli, upstream):
     assert call([{"v": f"1.{n}.1"} for n in range(4)]).status == 0
 
 
-@pytest.mark.parametrize(
-    "before, after, drifts",
-    [
-        ("Name Bid Ask", "Name Ask Bid", True),
-        ("Name Bid Ask", "Name Last Bid Ask", True),
-        ("Name Bid Ask", "Name Buy Sell Last", False),
-        ("Name Mon Tue", "Name Tue Wed", False),
-    ],
-)
-def test_a_table_whose_headings_show_that_a_column_has_moved(cli, upstream, before, after, drifts):
-    cli.adapter("""
-        pipeline:
-          - fetch_text: $URL/
-          - extract: {from: tbody tr, fields: {a: "td:nth-child(2)", b: "td:nth-child(3)"}}
-    """)
-    for seed, headings in enumerate((before.split(), after.split())):
-        rows = ("".join(f"<td>{seed}{row}{n}" for n in range(len(headings))) for row in range(4))
-        upstream.routes["/"] = f"<table><thead><tr><th>{'<th>'.join(headings)}<tbody><tr>{'<tr>'.join(rows)}"
-        outcome = cli("shop", "items")
-    assert outcome.code == ("contract_drift" if drifts else None)
-
-
-@pytest.mark.parametrize("line", ["<tr><th>{}<td>{}", "<tr><td>{}<td>{}"])
-@pytest.mark.parametrize(("labels", "drifts"), [("Size Name", True), ("Name Bytes", False)])
-def test_a_value_read_by_position_that_now_follows_another_label(cli, upstream, line, labels, drifts):
-    cli.adapter("""
-        pipeline:
-          - fetch_text: $URL/
-          - extract: {from: body, fields: {size: "tr:nth-child(2) > :last-child"}}
-    """)
-    for each in ("Name Size", labels):
-        upstream.routes["/"] = "<table>" + "".join(line.format(one, f"the {one}") for one in each.split())
-        outcome = cli("shop", "items")
-    assert outcome.code == ("contract_drift" if drifts else None)
-
-
 @pytest.mark.parametrize("title", ["Untitled", "${{ item.author.name }}"])
 def test_repair_does_not_verify_a_column_that_is_merely_filled(shop, cli, title):
     shop()

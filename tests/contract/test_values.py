@@ -168,6 +168,29 @@ def test_a_new_page_that_is_the_first_one_moved_on(public_market):
     assert "upstream ignores `page`" in public_market("lamp", "--page", "3").error["message"]
 
 
+def test_an_ignored_page_of_records_that_only_a_number_names(public_market):
+    def find(query, page, first=0):
+        alike = {"title": query, "seller": "oak", "listed": "2024-05-01"}
+        return [row | alike for row in listings(query, page)[first : first + 15]]
+
+    public_market.serve(find=find)
+    for query, page in (("lamp", "1"), ("lamp", "2"), ("chair", "2")):
+        assert public_market(query, "--page", page).status == 0
+    public_market.serve(find=lambda query, page: find(query, "1", first=1))
+    assert "upstream ignores `page`" in public_market("lamp", "--page", "2").error["message"]
+
+
+@pytest.mark.parametrize(("prefix", "code"), [("is-", "contract_drift"), ("", None)])
+def test_states_that_gain_a_prefix_while_some_of_them_change(market, prefix, code):
+    def state(row):
+        return prefix + ("sold" if row["id"] % 5 == 0 else row["state"])
+
+    market.install(API + MAP + "          state: ${{ item.state }}\n")
+    assert market("lamp").status == 0
+    market.serve(changed(state=state))
+    assert market("lamp").code == code
+
+
 def test_another_spelling_of_a_search_that_has_moved_on_is_no_drift(public_market):
     public_market.learn()
     public_market.serve(find=lambda q, page: listings(q.lower(), day=1)[:3] + listings(q.lower())[:17])

@@ -216,3 +216,49 @@ def test_a_patch_with_a_narrower_row_selector_is_refused(market, narrower, day):
     market.serve(page=lambda rows: FRAME.format(cards(rows, CARD.replace("card", "tile"))), day=day)
     assert gate(market, ".card", ".tile") == ""
     assert gate(market, ".card", f".tile{narrower}") != ""
+
+
+def test_a_filter_step_must_keep_leaving_out_what_it_always_did(market):
+    def serve(up):
+        market.serve(page=lambda rows: FRAME.format(up + cards(rows, card)))
+
+    market.install(PAGE + "      - filter: item.seller\n")
+    card = CARD
+    serve(CARD.format(**listings("up")[0] | {"seller": ""}))
+    market.learn()
+    card = CARD.replace('"seller"', '"vendor"')
+    serve(card.replace('"card"', '"card up"').format(**listings("up")[0]))
+    assert "now leaves out none" in gate(market, "seller: .seller", "seller: .vendor")
+
+
+@pytest.mark.parametrize(("pattern", "is_safe"), [("^by (.+)", False), ("^(?:by|via) (.+)", True)])
+def test_a_new_pattern_must_fit_the_new_records_too(market, pattern, is_safe):
+    market.install(PAGE)
+    market.learn()
+
+    def change(rows):
+        rows = [row | {"seller": f"by {row['seller']}"} for row in rows]
+        query = rows[0]["title"].split()[-1]
+        return [*rows[:-1], listings(query, day=1)[-1] | {"seller": f"via {query}7"}]
+
+    market.serve(change)
+    reasons = gate(market, "seller: .seller", f"seller: {{selector: .seller, pattern: '{pattern}'}}")
+    assert reasons == "" if is_safe else "leaves cells whole" in reasons
+
+
+def test_a_position_that_the_patch_left_alone_needs_proof_when_the_table_has_grown(market):
+    def serve(cells):
+        row = '<tr class="card"><td class="{0}">{{title}}' + cells
+        sold = changed(sold=lambda row: row["id"] % 8 + 1)
+        market.serve(sold, page=lambda rows: f"<table>{cards(rows, row.format(name))}</table>")
+
+    market.install(
+        PAGE.replace("seller: .seller, price: .price, listed: .listed", "stock: 'td:nth-child(2)'")
+    )
+    name = "title"
+    serve("<td>{{stock}}")
+    market.learn()
+    name = "name"
+    serve("<td>{{sold}}<td>{{stock}}")
+    assert "kept its place" in gate(market, "title: .title", "title: .name")
+    assert gate(market, "title: .title", "title: .name", "nth-child(2)", "nth-child(3)") == ""

@@ -25,11 +25,16 @@ def controls(judgement: Judgement) -> Iterator[RememberedCall]:
         one for one in reversed(baseline.profile.cases.values()) if one.rows and one is not baseline.same
     ]
 
+    doubts_arguments = any(one.is_open and one.problem == "ignored" for one in judgement.found)
+
     def rank(case: RememberedCall) -> tuple[bool, ...]:
         cannot_tell = doubts_paging and all(pages < 2 for pages, _ in case.sample.loops.values())
         is_costly = case.rows > max(now.rows, _MANY_ROWS)
         # Rows that these arguments have taken over from other ones are best checked against those.
-        return cannot_tell, not now.is_like(case.sample), case.doubted is not None, is_costly
+        is_alike = now.is_like(case.sample) or (
+            doubts_arguments and 2 * len(pair_records(case.sample, now)) > len(judgement.seen.rows)
+        )
+        return cannot_tell, not is_alike, case.doubted is not None, is_costly
 
     for case in sorted(cases, key=rank):
         had_them = all(key not in case.tallies or case.tallies[key].present for key in doubted)

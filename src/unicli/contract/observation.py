@@ -9,6 +9,7 @@ from unicli.contract.memory import Memory
 from unicli.contract.norms import LIST, Norm
 from unicli.contract.profile import Tally
 from unicli.contract.sample import (
+    EXAMPLE_LENGTH,
     Sample,
     SampledColumn,
     marks_among,
@@ -129,7 +130,8 @@ class Baseline:
     def examples(self, column: str) -> str:
         """An ending for a message, with a cell from before and from now; empty if memory holds no values."""
         before = self.sample.columns[column].example if column in self.sample.columns else ""
-        now = self._seen.sample.columns[column].example
+        row = next((new for old, new in self.comparison.pairs[:1] if not old), 0)
+        now = self._seen.texts[column][row][:EXAMPLE_LENGTH]
         return f" ({before!r}, then {now!r})" if before and now and before != now else ""
 
     def known(self, reading: Reading) -> Tally:

@@ -48,7 +48,7 @@ class RememberedCall(NamedTuple):
     tallies: Mapping[ReadingKey, Tally]
     #: Kept only where memory may hold values.
     args: Mapping[str, Any] | None
-    #: By reading, a hash of the table heading that its cells stood under.
+    #: By reading, the `Place` of its cells in a table.
     headings: Mapping[ReadingKey, str]
     #: Of the last run that had rows and raised no doubt about their values.
     sample: Sample

@@ -22,7 +22,7 @@ _FIRST_ROWS, _LATER_ROWS = 32, 18
 _ROWS_FOR_REPEATS = 1000
 #: A long run of ordinary characters, so that two values rarely share a mark.
 MARKS = range(0x4E00, 0x8E00)
-_EXAMPLE_LENGTH = 40
+EXAMPLE_LENGTH = 40
 
 
 class SampledColumn(NamedTuple):
@@ -161,7 +161,7 @@ def sample_of(
     for name, cells in texts.items():
         sketch, numbers = sketch_of(cells)
         listed = ",".join(f"{number:.7g}" if number else "" for number in numbers)
-        columns[name] = SampledColumn(marks[name], sketch, listed, cells[0][:_EXAMPLE_LENGTH])
+        columns[name] = SampledColumn(marks[name], sketch, listed, cells[0][:EXAMPLE_LENGTH])
     return Sample(len(rows), columns, setting, _echoes(run, texts), _repeats(rows, columns))
 
 

@@ -26,6 +26,14 @@ def dropped_filters(baseline: Run, judgement: Judgement) -> Iterator[str]:
             yield from selectors.objections(old, new, baseline, judgement)
 
 
+def idle_filters(judgement: Judgement) -> Iterator[str]:
+    """What every good call had to leave out, such as a link to the parent folder, is likely still there."""
+    samples = [case.sample for case in judgement.baseline.profile.cases.values() if case.sample.rows]
+    for label, (kept, _) in judgement.seen.run.filters.items():
+        if kept == 1 and len(samples) > 1 and all(one.filters.get(label, (1,))[0] < 1 for one in samples):
+            yield "a `filter` left out some rows of every remembered call, and now leaves out none"
+
+
 def _in_requests(baseline: Run, judgement: Judgement) -> Iterator[str]:
     """A value that was asked for, and that every remembered record had, whether a column shows it or not."""
     run, memory = judgement.seen.run, judgement.baseline.memory

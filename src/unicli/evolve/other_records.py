@@ -52,6 +52,9 @@ def unshown(baseline: Attempt, runs: Sequence[Attempt], vouched: Sequence[str]) 
             continue
         if not is_vouched_by_name(step, column, was, judgements[0]):
             yield _unshown(f"`{column}` reads the same field", _qualifiers_added(step, column, was))
+    misplaced = {each.field for one in judgements for each in one.doubts if each.problem == "displaced"}
+    for column in sorted(misplaced & in_doubt - set(vouched)):
+        yield Unshown(f"the table has other columns, and nothing shows that `{column}` kept its place", False)
     earlier = [str(step.setting("path")) for step in walk(old.steps) if step.settings("path")]
     known = {word for path in (*earlier, old.command) for word in _words(path)}
     for path in (str(one.setting("path")) for one in walk(new.steps) if one.settings("path")):

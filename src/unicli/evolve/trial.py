@@ -27,7 +27,7 @@ from unicli.evidence.judges import failure
 from unicli.evolve import invention, same_records, scope
 from unicli.evolve.cases import Case, Withheld
 from unicli.evolve.columns import edited_columns, is_judged, unfounded
-from unicli.evolve.filters import dropped_filters
+from unicli.evolve.filters import dropped_filters, idle_filters
 from unicli.evolve.moved_on import may_have_moved_on
 from unicli.evolve.pages import lost_pages
 from unicli.formats.reuse import reusing_reads
@@ -59,7 +59,7 @@ class Side(NamedTuple):
     failures: list[dict[str, Any]]
     #: Why its rows are wrong, though it gave some. One such case bars a candidate.
     objections: Sequence[str] = ()
-    #: Where its cells are not the remembered ones, though upstream may have moved on.
+    #: Where its rows are not like the remembered ones, though upstream may have moved on.
     disputes: Sequence[str] = ()
 
     @property
@@ -286,6 +286,11 @@ def _examined(case: Case, baseline: Side, outcome: Attempt, memory: Memory) -> S
             if not (column and is_judged(column, case.judges, outcome.rows)):
                 (disputes if is_only_other and column in movable() else problems).append(message)
         problems += dropped_filters(baseline.outcome.run, judgement)
+        disputes += idle_filters(judgement)
+        if outcome.run.pages:
+            from unicli.evolve.patterns import unmatched_cells
+
+            disputes += unmatched_cells(baseline.outcome.run.adapter, judgement)
         problems += lost_pages(baseline.outcome.run, judgement)
     if case.withheld and not problems:
         withheld = _objected(outcome, _in_withheld_rows(case.withheld, outcome, memory))

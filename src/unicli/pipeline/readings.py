@@ -1,6 +1,6 @@
 """What a run found at each place that the adapter reads. The contract judges drift on these."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from unicli.errors import KeyPath, UnicliError
 from unicli.hints import Any
@@ -43,9 +43,9 @@ class Reading:
         self.is_computed = False
         #: Whether it is read off text or a page, where there is no null and "" means that nothing was found.
         self.is_scraped = False
-        #: In a table: hashes of the heading that its cells stand under, and of all the headings.
+        #: In a table: the `Place` of its cells, and hashes of all the headings.
         self.heading = ""
-        self.headings: Sequence[str] = ()
+        self.headings: Collection[str] = ()
         #: Whether it finds the rows themselves, as `extract.from` does.
         self.finds_rows = False
         #: If it found no rows: the page that it looked at, or the failure if memory does not know better.

@@ -127,11 +127,13 @@ def _is_inverted(name: str, baseline: Baseline) -> bool:
 def _common_rewrite(name: str, seen: Observation, baseline: Baseline) -> str:
     """The one change that all the texts have undergone, which is no news about any record."""
     pairs, then = baseline.comparison.pairs, baseline.sample.columns[name].marks
-    cells = {then[old]: seen.texts[name][new] for old, new in pairs if then[old] != BLANK_MARK}
-    texts = [*cells.values()]
+    cells = [(then[old], seen.texts[name][new]) for old, new in pairs if then[old] != BLANK_MARK]
+    texts = [text for _, text in cells]
     # A link that is written in another way may lead to the same place, and the old one nowhere.
     is_a_link = "://" in texts[0] or any(one.source.endswith(("@href", "@src")) for one in seen.feeding(name))
-    if len(cells) < 3 or is_a_link or baseline.norm(name)["changed"].high > 0.3:
+    # States come and go, so some records have another one now. A digit may be gained as time passes.
+    are_states = 2 * len(set(texts)) <= len(texts) and not any(map(str.isdigit, "".join(texts)))
+    if is_a_link or not (are_states or baseline.norm(name)["changed"].high <= 0.3):
         return ""
     from unicli.values.words import shared_start
 
@@ -140,9 +142,15 @@ def _common_rewrite(name: str, seen: Observation, baseline: Baseline) -> str:
     ways: list[tuple[str, Callable[[str], str]]]
     ways = [("another letter case", case) for case in (str.lower, str.upper, str.title, str.capitalize)]
     ways += [("gained the same text", itemgetter(slice(first, -last or None))) for first, last in parts]
-    key = baseline.memory.key
-    restoring = (how for how, undo in ways if all(marks_of([undo(cells[one])], key) == one for one in cells))
-    return next(restoring, "")
+
+    def restores(undo: Callable[[str], str]) -> bool:
+        mark_of = {text: marks_of([undo(text)], baseline.memory.key) for text in set(texts)}
+        restored = [mark for mark, text in cells if mark_of[text] == mark]
+        if are_states:
+            return len(set(restored)) >= 2 and len(restored) >= 0.6 * len(cells)
+        return len(set(restored)) >= 3 and len(restored) == len(cells)
+
+    return next((how for how, undo in ways if restores(undo)), "")
 
 
 def _is_rewritten(moved: Movement, norm: Norm, sketch: Sketch, steady: int) -> bool | None:

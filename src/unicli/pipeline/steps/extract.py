@@ -1,8 +1,11 @@
 """extract, and the page checks of assert: the same for a fetched page and the browser's."""
 
+import re
 from collections.abc import Callable
 from functools import partial
 from typing import Any
+
+from turbohtml import Element
 
 from unicli.adapter.steps import Step
 from unicli.errors import AdapterError, ChallengeRequired, KeyPath, SelectorMiss
@@ -19,7 +22,7 @@ from unicli.formats.extract import (
 )
 from unicli.formats.live_tree import with_shadow_roots
 from unicli.formats.reuse import read_once
-from unicli.formats.tables import headings_over, labels_beside
+from unicli.formats.tables import place_of
 from unicli.pipeline.readings import Reading
 from unicli.pipeline.state import State, blame
 from unicli.pipeline.steps.text import text_of, texts_of
@@ -59,7 +62,7 @@ def rows_in(html: str, step: Step, state: State, reading_of: ReadingOf) -> list[
     rows, container = matches("from"), state.text(step, "from")
     if not rows and matches("empty_selector"):
         return []
-    columns = {}
+    columns, readings = {}, {}
     fields = {column: Field.from_config(written) for column, written in step.config["fields"].items()}
     for column, field in fields.items():
         at = step.place("fields", column, "selector")
@@ -77,11 +80,8 @@ def rows_in(html: str, step: Step, state: State, reading_of: ReadingOf) -> list[
                 ]
         reading = reading_of(column, field.shown(container), at)
         reading.add(columns[column], [row.html for row in rows[:1]], blank_is_missing=True)
-        cell = next((found for row in rows[:3] for found in elements_of(row, field)), None)
-        if cell is not None:
-            reading.heading, reading.headings = headings_over(cell)
-            if not reading.heading and len(rows) == 1 and ":nth-" in field.selector:
-                reading.heading, reading.headings = labels_beside(cell, rows[0])
+        readings[reading] = field
+    _note_places(rows, readings)
     if not any(any(cells) for cells in columns.values()) and (wall := barrier(html, "upstream")):
         raise wall
     found = page.select_one("body") or page
@@ -92,6 +92,24 @@ def rows_in(html: str, step: Step, state: State, reading_of: ReadingOf) -> list[
     reading_of("", container, step.place("from")).add_rows(bool(rows), None if rows else found.html, html)
     state.scraped = not any(field.parser and field.parser.type == "json" for field in fields.values())
     return [dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True)]
+
+
+def _note_places(rows: list[Element], fields: dict[Reading, Field]) -> None:
+    cells = {
+        reading: [
+            cell
+            for row in rows[:3]
+            for element in elements_of(row, field)[:1]
+            if (cell := element.closest("td, th, dd")) is not None
+        ]
+        for reading, field in fields.items()
+    }
+    read = {cell for some in cells.values() for cell in some}
+    for reading in filter(cells.get, cells):
+        is_positional = bool(re.search(r":(nth|first|last)-", fields[reading].selector))
+        lone_row = rows[0] if len(rows) == 1 else None
+        place, reading.headings = place_of(cells[reading], lone_row, read, is_positional)
+        reading.heading = str(place)
 
 
 def failed_page_check(step: Step, state: State) -> tuple[str, str, Any] | None:
