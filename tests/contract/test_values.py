@@ -445,3 +445,18 @@ def test_a_flag_that_is_inverted_on_all_records_fails(cli, upstream, flipped, st
     cli("shop", "items")
     upstream.routes["/"] = [{**row, "up": row["up"] != (n in flipped)} for n, row in enumerate(hosts)]
     assert cli("shop", "items").status == status
+
+
+@pytest.mark.parametrize(("shared", "code"), [(2, "contract_drift"), (0, None)])
+def test_a_key_that_some_records_lack_is_gone_from_those_that_had_it(market, shared, code):
+    market.serve(without("seller", kept=2), count=4)
+    market("chair")
+    market.serve(count=3)
+    market("lamp")
+
+    def find(query, page):
+        rows = listings(query, count=3)[:shared] + listings(query, count=3, day=1)[shared:]
+        return sorted(rows, key=lambda row: row["listed"], reverse=True)
+
+    market.serve(without("seller"), find=find)
+    assert market("lamp").code == code

@@ -75,7 +75,10 @@ def _gone(
     ):
         is_certain = always_there and _is_same_record(reading, seen, baseline, 0.99)
     else:
-        is_same_record = before.present == before.rows and _is_same_record(reading, seen, baseline)
+        is_same_record = before.present == before.rows and (
+            _is_same_record(reading, seen, baseline)
+            or (not is_null and _have_lost_it(reading, seen, baseline))
+        )
         is_certain = always_there or key_vanished or too_unlikely or is_same_record
     finding = _missing(reading, known, is_certain)._replace(
         is_open=not before.present or (reading.rows < ENOUGH_ROWS and not baseline.comparison.pairs)
@@ -96,6 +99,12 @@ def _have_changed_state(reading: Reading, seen: Observation, baseline: Baseline)
         for name, column in seen.sample.columns.items()
         for moved in [baseline.moved(name)]
     )
+
+
+def _have_lost_it(reading: Reading, seen: Observation, baseline: Baseline) -> bool:
+    """Whether several of the records that had it are still there, though the list has moved on."""
+    moved = baseline.comparison.movements.get(reading.column)
+    return bool(moved and moved.pairs > 1) and not _have_changed_state(reading, seen, baseline)
 
 
 def _chance_of_gap(reading: Reading, known: Tally) -> float:
