@@ -171,6 +171,45 @@ def test_an_error_that_asks_for_an_option(words, wanted):
     assert next(command_lines.rewrites(words, said, HELP)).words == wanted
 
 
+NEW_HELP = """Commands:
+  loans  What is lent
+  list   Print the books
+Options:
+  -o, --output FORM  One of text, json, json-tree
+  --csv              Print CSV
+  --covers           Show covers
+  --no-covers        Do not
+  --no-cache         Read afresh
+  --with-author      Name the author
+  --prune            Delete each author that has no book
+"""
+
+
+@pytest.mark.parametrize(
+    "words, said, wanted",
+    [
+        ("-o plain", "invalid choice: 'plain' (choose from 'text', 'json')", "-o json"),
+        ("--json-tree", "unknown option --json-tree", "--output json-tree"),
+        ("-f json", "unknown option -f", "--output json"),
+        ("--format=csv", "unknown option --format", "--csv"),
+        ("--covers=n", "argument --covers: ignored explicit argument 'n'", "--no-covers"),
+        ("--list", 'The "--list" option does not exist.', "list"),
+        ("list-loans", "No such command 'list-loans'", "loans list"),
+        ("--no-cover", "Invalid option '--cover'", "--no-covers"),
+        ("--no-lending", "unknown option --no-lending", None),
+        ("prune", "No such command 'prune'", None),
+    ],
+)
+def test_the_same_words_in_other_roles(words, said, wanted):
+    found = command_lines.rewrites(words.split(), said, NEW_HELP, "json")
+    assert next((" ".join(one.words) for one in found), None) == wanted
+
+
+def test_with_no_trial_only_a_flag_that_is_named_for_a_lost_field_is_added():
+    found = command_lines.with_more_output(["list"], NEW_HELP, ["author"], may_try=False)
+    assert [one.words for one in found] == [["list", "--with-author"]]
+
+
 def test_the_subcommand_that_gives_the_format_is_asked_for_help_as_the_program_says():
     assert next(command_lines.with_a_subcommand([], HELP, "", "json")).words == ["dump"]
     assert command_lines.for_help_on("dump", HELP) == ["dump", "--help"]

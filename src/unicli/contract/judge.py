@@ -175,6 +175,7 @@ def _beside_good_runs(seen: Observation, baseline: Baseline) -> Iterator[Finding
         "steps": run.filters or run.loops or run.pages,
         "arguments": len(baseline.profile.cases) > 1 or seen.sample.echoes or not baseline.same,
         "left_behind": len(seen.rows) < baseline.sample.rows,
+        "miscut": run.adapter.programs and baseline.sample.rows,
         "formats": True,
         "records": True,
         "strays": run.scraped or any(one.is_scraped for one in seen.reads),

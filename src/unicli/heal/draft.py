@@ -135,6 +135,8 @@ class Draft:
             self.record(step, key, old, text, confidence, evidence)
 
     def undo(self, before: Adapter) -> None:
+        added = len(self.adapter.steps) - len(before.steps)
+        del self._inserted[len(self._inserted) - max(added, 0) :]
         self.adapter, self._latest = before, None
 
     def insert_before(self, step: Step, written: dict[str, Any]) -> None:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from unicli import limits
 from unicli.adapter.model import Adapter
+from unicli.adapter.steps import walk
 from unicli.contract.memory import Memory
 from unicli.envelope import Result
 from unicli.errors import UnicliError
@@ -14,7 +15,10 @@ from unicli.evolve.allowances import Allowances
 from unicli.evolve.trial import is_cheap_to_repeat
 from unicli.formats.reuse import reusing_reads
 from unicli.heal import report
+from unicli.heal.draft import Draft
 from unicli.heal.proposal import Proposal
+from unicli.heal.recall import recall
+from unicli.heal.strategies.programs import find_report
 from unicli.heal.upstream import EndpointHints, Upstream
 from unicli.runner.attempt import Attempt
 from unicli.runner.call import Options
@@ -59,7 +63,7 @@ def heal(
         failing = again if again.error and again.error.drift else failing
     if failing.error is None:
         return report.healthy(failing)
-    if not failing.error.drift:
+    if not (failing.error.drift or _still_reports(failing, memory)):
         return report.unpatched("not_drift", failing)
     warnings = []
     if control := _remembered_call(failing, options, memory):
@@ -107,6 +111,18 @@ def _finished(proposal: Proposal, asked: HealOptions, warnings: list[str]) -> Re
     stored = summary if proposal.failing.run.is_public else {**summary, "rows": None}
     write_record(session.folder / RECORD, RECORD_VERSION, stored, durable=False)
     return report.patched(proposal, {**summary, "agent": proposal.failing.run.secrets.mask(agent)}, warnings)
+
+
+def _still_reports(failing: Attempt, memory: Memory) -> bool:
+    """A program may have begun to exit with a failure whenever it has something to report."""
+    adapter = failing.run.adapter
+    if not (adapter.programs and adapter.effect == "read" and (good_run := recall(failing, memory))):
+        return False
+    upstream = Upstream(failing, memory, (), EndpointHints(), has_other_calls=False)
+    draft = Draft(upstream, good_run, withhold=False)
+    for step in (one for one in walk(adapter.steps) if one.settings("program")):
+        find_report(draft, step)
+    return bool(draft.changes)
 
 
 def _remembered_call(failing: Attempt, options: Options, memory: Memory) -> Attempt | None:

@@ -1,5 +1,6 @@
 """From memory and one failing run to a draft: each step in turn, so that one repair can uncover the next."""
 
+from contextlib import suppress
 from importlib import import_module
 
 from unicli.adapter.steps import walk
@@ -41,6 +42,11 @@ def _run_strategies(draft: Draft) -> Draft:
                 getattr(import_module(f"unicli.heal.strategies.{module}"), function)(draft, step)
             except UnicliError as error:
                 draft.gaps.append(Gap(f"step {step.index}", _sentence("No patch can be made", error.message)))
+    if (failure := draft.latest().error) and failure.drift and not draft.baseline.uses_browser:
+        from unicli.heal.strategies.lines import read_anew
+
+        with suppress(UnicliError):
+            read_anew(draft)
     generalise(draft)
     draft.gaps = _still_open(draft)
     if draft.baseline.uses_browser and draft.changes and not draft.gaps:

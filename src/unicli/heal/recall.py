@@ -47,8 +47,9 @@ def _from_snapshot(snapshot: Snapshot, failing: Attempt, memory: Memory) -> Good
     steps = list(walk(adapter.steps))
     if not snapshot.exchanges:
         inputs = {step.at: snapshot.inputs.get(failing.run.label(step)) for step in steps}
-        veil = Veil(memory.key) if snapshot.is_veiled and snapshot.inputs else None
-        return GoodRun(inputs, veil, None) if snapshot.inputs else None
+        veil = Veil(memory.key) if snapshot.is_veiled else None
+        # Of a program's plain text memory keeps nothing, but its complaints and the rows' marks still serve.
+        return GoodRun(inputs, veil, None) if snapshot.inputs or adapter.programs else None
     then = replay_snapshot(adapter, snapshot, Memory.blank())
     if then.error or not then.rows:
         return None

@@ -127,7 +127,7 @@ def _invocations(adapter: Adapter) -> list[dict[str, Any]]:
     steps = (
         with_exec_args(step, adapter.document) for step in walk(adapter.steps) if step.spec.effect == "runs"
     )
-    return [{**step.config, "stream": None, "parse": None} for step in steps]
+    return [{**step.config, "stream": None, "parse": None, "allow_exit": None} for step in steps]
 
 
 class _ReplayThenLive(World):

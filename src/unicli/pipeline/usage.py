@@ -4,8 +4,11 @@ import re
 
 _THING = r"(?:option|flag|switch|argument|(?:sub-?)?command|(?:json )?field|column|format(?:ter)?|choice)"
 _COMPLAINT = (
-    rf"(?i)(?:unknown|unrecogni[sz]ed|unexpected|invalid|illegal|unsupported|no such|bad) (?:\w+ )?{_THING}"
+    rf"(?i)(?:unknown|unrecogni[sz]ed|unexpected|invalid|illegal|unsupported|ambiguous|no such|bad)"
+    rf" (?:\w+ )?{_THING}"
     rf"|{_THING}\b.{{0,80}}(?:not (?:defined|recogni[sz]ed|supported)|no longer|removed|renamed|replaced)"
+    r"|option\b.{0,80}(?:not found|does not exist)|must be one of|allowed formats|only valid (?:for|with)"
+    r"|ignored explicit argument|does not take a value|could not consume arg"
     r"|is not an? \S+ command|invalid value|wasn't expected|(?:been|was) (?:removed|renamed|replaced)"
     r"|(?:missing|requires a) (?:sub-?)?command|arguments are required|usage error|unknown syntax"
 )

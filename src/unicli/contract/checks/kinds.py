@@ -35,6 +35,8 @@ def has_changed(old: Collection[str], new: Collection[str], *, strict: bool = Fa
     """With `strict`, there are rows enough to take text that only ever spelled numbers for numbers."""
     if strict and "marked number" not in new:  # as when the version 1.2 becomes 1.2.1
         old, new = ({"number" if kind == "numeral" else kind for kind in kinds} for kinds in (old, new))
+    if all({*kinds} - {"empty list"} for kinds in (old, new)):  # It tells nothing of the other lists.
+        old, new = ({*kinds} - {"empty list"} for kinds in (old, new))
     return bool(old and new) and not any(_alike(one, other) for one in old for other in new)
 
 

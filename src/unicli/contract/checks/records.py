@@ -141,6 +141,7 @@ def _common_rewrite(name: str, seen: Observation, baseline: Baseline) -> str:
     parts = [*((n, 0) for n in range(1, start + 1)), *((0, n) for n in range(1, end + 1)), (start, end)]
     ways: list[tuple[str, Callable[[str], str]]]
     ways = [("another letter case", case) for case in (str.lower, str.upper, str.title, str.capitalize)]
+    ways += [("lost its `./`", "./{}".format)]
     ways += [("gained the same text", itemgetter(slice(first, -last or None))) for first, last in parts]
 
     def restores(undo: Callable[[str], str]) -> bool:

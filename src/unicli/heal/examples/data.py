@@ -108,7 +108,9 @@ def confirmed(
             for one in better(search, column, standing, partial(_is_former, path))
             if _may_replace(one, path, column, before, search)
         ]
-        if standing.state in ("lost", "moved") and (entry := _entry(path, column, now, search, standing)):
+        if standing.state in ("lost", "moved") and (
+            entry := _entry(path, column, now, search, standing) or _keys(path, column, now, search)
+        ):
             corrected[path] = entry
         elif chosen := _chosen(options, path, standing, sources):
             corrected[path] = moved(chosen)
@@ -142,6 +144,19 @@ def _entry(
                 lookup = transforms.inline(f"the entry named {name}", "[].concat(", found)
                 return moved(Found((listed[:-2],), lookup, hits, records))
     return None
+
+
+def _keys(path: Path, column: Examples, rows: Sequence[Any], search: Search[Path]) -> Moved | None:
+    """A list of names that has become an object, with more about each."""
+    length = ".length" * (path[-1:] == ("length",))
+    objects = values_at(rows, holder := path[: len(path) - bool(length)])
+    if {*map(type, objects)} - {type(None)} != {dict}:
+        return None
+    hits, records = search.agreement(
+        column, [len(one or {}) if length else [*(one or {})] for one in objects]
+    )
+    keys = transforms.inline("its keys", "Object.keys(", f" ?? {{}}){length}")
+    return moved(Found((holder,), keys, hits, records)) if hits >= max(2, AGREED * records) else None
 
 
 def _usurper(

@@ -49,9 +49,15 @@ def inline(description: str, *pieces: str) -> Conversion:
     return Conversion(description, "v".join(pieces), pieces=pieces)
 
 
+def regex(pattern: str) -> str:
+    """JavaScript for a pattern, which may start with Python's `(?i)` or `(?m)`."""
+    flags = pattern[2] * pattern.startswith(("(?i)", "(?m)"))
+    return "/" + pattern.removeprefix(f"(?{flags})").replace("/", r"\/") + f"/{flags}"
+
+
 def cut(pattern: str) -> Conversion:
     """As an `extract` field's `pattern` works: the first group, or else the whole text."""
-    formula = "String(v).match(/" + pattern.replace("/", r"\/") + "/)?.[1] ?? v"
+    formula = f"String(v).match({regex(pattern)})?.[1] ?? v"
     return Conversion("a part of the text", formula, pattern=pattern)
 
 
@@ -110,7 +116,7 @@ def _scales() -> Iterator[Conversion]:
         yield Conversion("divided by 100", f"(v / 100).toFixed({digits})")
 
 
-def _escaped(text: str) -> str:
+def escaped(text: str) -> str:
     return re.sub(r"[\\^$.*+?()\[\]{}|]", r"\\\g<0>", text)
 
 
@@ -120,7 +126,7 @@ def _parts(texts: Sequence[str]) -> Iterator[Conversion]:
     patterns = [r"^https?://[^/]+(.*)"] if "://" in texts[0] else []
     # A comma or a dash in one running text says nothing about where other texts are to be cut.
     marks = _MARKS if len(set(texts)) == 1 and " " in texts[0] else (*_MARKS, *_INNER_MARKS)
-    for mark in (_escaped(mark) for mark in marks if any(mark in text for text in texts)):
+    for mark in (escaped(mark) for mark in marks if any(mark in text for text in texts)):
         patterns += [rf"{mark}\s*(.+)", rf"^(.+?)\s*{mark}", rf"^.*{mark}\s*(.+)", rf"^(.+\S)\s*{mark}"]
         patterns += [rf"^\S+\s+(.+?)\s*{mark}"] * (" " in texts[0])
         patterns += [
@@ -148,6 +154,7 @@ def nth_number(position: int, text: str) -> str:
 def _respellings(texts: Sequence[str]) -> Iterator[Conversion]:
     yield inline("trimmed", "", "?.trim()")
     yield inline("without invisible characters", "", r"?.replace(/[\u200b-\u200f\u00ad\ufeff]/g, '')")
+    yield Conversion("with its former `./`", "'./' + v")
     yield Conversion("decoded", "decodeURIComponent(v)")
     for spacing in ("", "?.replace(/[_-]/g, ' ')", "?.replace(/[ -]/g, '_')", "?.replace(/[ _]/g, '-')"):
         for case in (
@@ -174,7 +181,7 @@ def learned(pairs: Sequence[tuple[Any, str]]) -> Iterator[Conversion]:
         if _are_fixed_words(before, after):
             start = "^" * (not before or all(one[0].lstrip() == before for one in around))
             end = "$" * (not after or all(one[2].rstrip() == after for one in around))
-            yield cut(f"{start}{_escaped(before)}(.+?){_escaped(after)}{end}".replace(" ", r"\s+"))
+            yield cut(f"{start}{escaped(before)}(.+?){escaped(after)}{end}".replace(" ", r"\s+"))
     for new, old in texts[:2]:
         before, found, after = old.partition(new)
         if found and _are_fixed_words(before, after):

@@ -14,6 +14,7 @@ from unicli.values.words import standard_words
 _OPTION = r"(?<![\w-])--?[A-Za-z][\w-]{0,39}"
 _ADVICE = (
     r"(?i)did you mean|maybe you meant|similar|instead|\buse\b|renamed|replaced|possible options|perhaps"
+    r"|could match"
 )
 _SAME_COMMANDS = (("list", "ls"), ("show", "view", "info", "get", "inspect", "describe"), ("search", "find"))
 #: Beside the words that make a request an action.
@@ -22,6 +23,8 @@ _CHANGES = re.compile("clean|fix|format|fmt|init|install|uninstall|prune|rm|push
 _ABOUT_LOOKS = re.compile(
     r"(?i)\b(colou?rs?|ansi|emoji|progress|banner|pager|pretty|indent|width|json|quiet|silent)\b"
 )
+_REFUSED_VALUE = "(?i)invalid (value|choice)|unknown (json )?(field|column)"
+_ABOUT_FORM = r"^--.*(format|formatter|output|reporter)$"
 _NO_COMMANDS = 99
 
 
@@ -44,14 +47,16 @@ def names_in(words: Sequence[str]) -> list[str]:
 
 def blamed_in(said: str, words: Sequence[str]) -> str:
     complaint = complaint_in(said)
-    # Go's own parser names every option with one dash.
+    # Go's own parser names every option with one dash, and others leave out a negation.
     found = {
-        one: mentions(complaint, one) or mentions(complaint, one.replace("--", "-"))
+        one: mentions(complaint, one)
+        or mentions(complaint, one.replace("--", "-"))
+        or mentions(complaint, one.replace("--no-", "--"))
         for one in names_in(words)
     }
     places = {name: one.start() for name, one in found.items() if one}
     ranked = sorted(places, key=places.__getitem__)
-    if re.search("(?i)invalid (value|choice)|unknown (json )?(field|column)", complaint):
+    if re.search(_REFUSED_VALUE, complaint):
         ranked.sort(key=lambda name: name.startswith("-"))
     return "" if complaint.lower().startswith("usage:") else next(iter(ranked), "")
 
@@ -84,11 +89,12 @@ def entries_of(help_text: str) -> dict[str, str]:
     return entries
 
 
-def rewrites(words: Sequence[str], said: str, help_text: str) -> Iterator[Rewrite]:
-    """The best supported first."""
+def rewrites(words: Sequence[str], said: str, help_text: str, form: str = "") -> Iterator[Rewrite]:
+    """The best supported first. `form` is how the adapter parses the output."""
     entries = entries_of(help_text)
     if old := blamed_in(said, words):
-        yield from _successors(words, old, said, entries)
+        yield from _respelled(words, old, entries)
+        yield from _successors(words, old, said, entries, form)
         yield from _without(words, old) if len(entries) > 2 and old not in entries else ()
     else:
         yield from _as_asked(words, said, entries)
@@ -115,7 +121,55 @@ def _without(words: Sequence[str], old: str) -> Iterator[Rewrite]:
             )
 
 
-def _successors(words: Sequence[str], old: str, said: str, entries: Mapping[str, str]) -> Iterator[Rewrite]:
+def _replaced(words: Sequence[str], old: str, count: int, new: Sequence[str], evidence: str) -> Rewrite:
+    """`count` words from `old` on, where `--name=value` counts as two."""
+    at = next(n for n, word in enumerate(words) if old in names_in([word]))
+    return Rewrite([*words[:at], *new, *words[at + count - words[at].startswith(f"{old}=") :]], evidence)
+
+
+def _value_of(words: Sequence[str], option: str) -> str:
+    """If the adapter spells it out."""
+    found = re.search(rf"(?:^|\0){re.escape(option)}[=\0](\w[\w-]*)(?:\0|$)", "\0".join(words))
+    return found[1] if found else ""
+
+
+def _respelled(words: Sequence[str], old: str, entries: Mapping[str, str]) -> Iterator[Rewrite]:
+    """The same words in other roles: an option, its value, a subcommand, or a group of subcommands."""
+    name, value = old.lstrip("-"), _value_of(words, old)
+    ways: list[tuple[int, list[str]]] = []
+    if f"{old}={value}" in words and _is_a_flag(old, entries) and old in entries:
+        is_on, is_off = value in ("y", "yes", "true", "1"), value in ("n", "no", "false", "0")
+        ways += [(2, [old])] * is_on + [(2, [f"--no-{name}"])] * (is_off and f"--no-{name}" in entries)
+    leads = old in words and not any(one.startswith("-") for one in words[: words.index(old)])
+    if leads and old not in entries and len(name) > 2:
+        ways += [(1, [one]) for one in (name, f"--{name}") if one in entries and not value]
+        parts = re.split("[-_]", old)
+        groups = [one for one in (parts[::-1], parts) if len(one) == 2 and one[0] in entries]
+        ways += [(1, one) for one in groups if old.replace("_", "-") not in entries]
+    for count, new in ways:
+        if all(_only_reads(one) and _only_reads(one.lstrip("-")) for one in new):
+            yield _replaced(words, old, count, new, f"By the help, `{old}` is now `{' '.join(new)}`.")
+
+
+def _as_a_format(words: Sequence[str], old: str, entries: Mapping[str, str], form: str) -> Iterator[Rewrite]:
+    """`--json` and `--format json` may each take the other's place."""
+    value, name = _value_of(words, old), old.lstrip("-")
+    has_value = bool(value) and (value.startswith(form or "\0") or re.search(_ABOUT_FORM, old))
+    if old.startswith("--no-") or not (has_value or old in words):
+        return
+    count, wanted = (2, [value]) if has_value else (1, [name, name.rpartition("-")[2]])
+    for one in [form] if name == form[:1] else [one for one in wanted if len(one) > 2]:
+        listing = (
+            new for new in entries if re.search(_ABOUT_FORM, new) and mentions(entries[new].lower(), one)
+        )
+        ways = [[new, one] for new in listing] + [[f"--{one}"]] * (f"--{one}" in entries)
+        for new in (way for way in ways if way[0] not in names_in(words) and _only_reads(f"--{one}")):
+            yield _replaced(words, old, count, new, f"`{one}` is now asked for with `{new[0]}`.")
+
+
+def _successors(
+    words: Sequence[str], old: str, said: str, entries: Mapping[str, str], form: str = ""
+) -> Iterator[Rewrite]:
     advice = re.search(_ADVICE, said)
     advised = said[advice.start() :].partition("sage:")[0] if advice else ""
     is_option = old.startswith("-")
@@ -125,21 +179,22 @@ def _successors(words: Sequence[str], old: str, said: str, entries: Mapping[str,
     else:
         quoted = re.findall(r"""(?m)(?:[`'"]|^\s+)([a-z][\w-]{1,29})(?:[`'"]|$)""", advised)
         offered = [*_alike(old, [*offered_in(said), *quoted, *said.split()]), *quoted[: len(quoted) == 1]]
-    successors = [one for one in listed if is_option and mentions(entries[one], old)]
-    for source, names in (("error", offered), ("help", [*successors[-1:], *_alike(old, listed)])):
-        for new in names:
+        offered += [form] * bool(form and re.search(_REFUSED_VALUE, said) and mentions(said, form))
+
+    def named(source: str, names: Sequence[str]) -> Iterator[Rewrite]:
+        for new in (one for one in names if one.startswith("--no-") or not old.startswith("--no-")):
             if new not in names_in(words) and re.fullmatch(r"[\w-]{2,40}", new) and _only_reads(new):
                 yield with_name(words, old, new, f"The program's {source} offers `{new}` for `{old}`.")
-    for new in listed if old in words and is_option else ():  # as `--json` becomes `--format json`
-        value, at = old.rpartition("-")[2], words.index(old)
-        if (
-            len(value) > 2
-            and re.search("^--.*(format|output)$", new)
-            and mentions(entries[new].lower(), value)
-        ):
-            yield Rewrite(
-                [*words[:at], new, value, *words[at + 1 :]], f"`{value}` is now a value of `{new}`."
-            )
+
+    formats = [*_as_a_format(words, old, entries, form)] if is_option else []
+    yield from named("error", offered)
+    yield from named("help", [one for one in listed if is_option and mentions(entries[one], old)][-1:])
+    # A value that has the whole of the old name says more than an option that has a part of it.
+    yield from (one for one in formats if old.lstrip("-") in one.words)
+    yield from named("help", _alike(old, listed))
+    yield from (one for one in formats if old.lstrip("-") not in one.words)
+    if old.startswith("--no-"):
+        yield from named("help", [one for one in listed if mentions(entries[one].lower(), old[5:])])
 
 
 def _as_asked(words: Sequence[str], said: str, entries: Mapping[str, str]) -> Iterator[Rewrite]:
@@ -183,10 +238,14 @@ def with_a_subcommand(words: Sequence[str], help_text: str, purpose: str, form: 
             yield from [Rewrite([name, *words], evidence)] * bool(support(name))
 
 
-def with_more_output(words: Sequence[str], help_text: str, lost: Sequence[str]) -> Iterator[Rewrite]:
-    """Flags that take no value, and that the help ties to a lost field or to fuller output."""
+def with_more_output(
+    words: Sequence[str], help_text: str, lost: Sequence[str], *, may_try: bool
+) -> Iterator[Rewrite]:
+    """Flags that take no value, and are named for a lost field. With a trial, any that may give more."""
     for name, said in (entries := entries_of(help_text)).items():
-        adds = name in ("--long", "--all", "--full", "--verbose") or any(mentions(said, one) for one in lost)
+        adds = re.sub("^--((with|show|include)-)?", "", name).replace("-", "_") in lost
+        if may_try:
+            adds |= name in ("--long", "--all", "--full", "--verbose") or any(mentions(said, n) for n in lost)
         if (
             adds
             and name not in words
@@ -208,6 +267,9 @@ def _with_flag(words: Sequence[str], name: str, evidence: str) -> Rewrite:
 
 def _alike(old: str, names: Sequence[str]) -> list[str]:
     same = [one for group in _SAME_COMMANDS if old in group for one in group if one in names]
+    if old.startswith("--no-"):  # That both are negations makes them no more alike.
+        negated = [one[5:] for one in names if one.startswith("--no-")]
+        return [f"--no-{one}" for one in closest(old[5:], negated)[:3]]
     return [*same, *closest(old, names)[:3]]
 
 

@@ -123,7 +123,7 @@ def _source(read: Read, move: Moved, answers: Mapping[Path, Answer]) -> str | No
         return None
     if start[-1:] == (EACH,):
         start = move.path[: len(move.path) - move.path[::-1].index(EACH)]
-    elif isinstance(moved := answers.get(read.path[: read.depth]), Moved):
+    elif read.variable != read.root and isinstance(moved := answers.get(read.path[: read.depth]), Moved):
         start = moved.path
     if move.path[: len(start)] != start:
         return None

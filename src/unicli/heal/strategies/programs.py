@@ -8,10 +8,12 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import islice, takewhile
+from typing import Any
 
 from unicli.adapter.parse_steps import with_exec_args
 from unicli.adapter.steps import Step, walk
 from unicli.heal.draft import Draft, Gap
+from unicli.heal.examples.output import hole
 from unicli.heal.losses import keys_in, lost_fields, values_in, words_read
 from unicli.heal.program_help import said_in
 from unicli.heal.programs import command_lines
@@ -26,6 +28,8 @@ from unicli.world.tape import Exchange
 
 _ROUNDS = 4
 _TRIES = 4
+_JSON_AMID_TEXT = r"^(?:\x7b|\[\s*[\x7b\x22\]])[\s\S]*[\]\x7d]$"
+_MAY_HAVE_FAILED = "The status may also mean that the report is not complete."
 UNTRIED = "The changed command line is untried, as it may do something else; `--allow-rewrite --yes` runs it."
 
 
@@ -38,6 +42,10 @@ def repair_invocation(draft: Draft, step: Step) -> None:
             break
     if draft.now(program.reader) is not None:
         program.follow_fields()
+
+
+def find_report(draft: Draft, step: Step) -> None:
+    _Program(draft, step).find_report()
 
 
 class _Program:
@@ -67,27 +75,45 @@ class _Program:
         return said if complaint_in(said) or options_wanted_in(said) else ""
 
     def find_report(self) -> None:
-        """On the other stream, or as JSON lines. The program is run just as before."""
-        draft, config = self._draft, self._current.config
+        """On the other stream, in another form or with another status. The program is run just as before."""
+        draft, config, last = self._draft, self._current.config, self.last_run()
         stream = "stdout" if config.get("stream") == "stderr" else "stderr"
         form = {"json": "jsonl", "jsonl": "json"}.get(config.get("parse", ""))
-        for key, value in [("stream", stream), ("parse", form)] if form else ():
-            if draft.fails_at(self._step) and not self.complaint():
+        ways: list[tuple[str, Any]] = [("stream", stream), *[("parse", form)] * bool(form)]
+        ways += [("parse", "text")] * (form == "jsonl" and self.reader is not self._step)
+        if last and last[1].status > 0 and last[1].status not in (allowed := config.get("allow_exit", [])):
+            ways = [("allow_exit", [*allowed, last[1].status])]
+        for key, value in ways:
+            at = self._current.at
+            if (error := draft.latest().error) and error.at[: len(at)] == at and not self.complaint():
                 before = draft.adapter
-                draft.edit((*self._current.at, self._step.action, key), value)
-                if self._gives_the_report():
+                draft.edit((*at, self._step.action, key), value)
+                if value == "text":
+                    source = f"JSON.parse(data.match(/{_JSON_AMID_TEXT}/m)[0])"
+                    draft.insert_after(self._step, {"select": hole(source)})
+                is_comparable = form and (error.drift or draft.then(self.reader))
+                if self._gives_the_report(whole=False) if is_comparable else self._gives_the_records():
                     evidence = f"The remembered report is read with `{key}: {value}`."
                     draft.record(self._step, key, str(config.get(key, "")), str(value), 0.9, evidence)
+                    draft.doubt(key, _MAY_HAVE_FAILED * (key == "allow_exit"))
                 else:
                     draft.undo(before)
 
+    def _gives_the_records(self) -> bool:
+        """A program that says it has failed is believed, unless the rows are whole and remembered."""
+        latest = self._draft.latest()
+        judgement = None if latest.error else latest.judgement
+        return bool(judgement and judgement.baseline.comparison.pairs and not judgement.doubts)
+
+    def _command(self, blamed: str = "") -> list[str]:
+        """The leading words that say whose help to ask for."""
+        words, start = self._words, 2 * (self._words[:1] == ["-m"])
+        leading = takewhile(lambda one: one[:1] != "-" and OPEN not in one and one != blamed, words[start:])
+        return [*words[:start], *islice(leading, 2)]
+
     def after_complaint(self) -> Iterator[Rewrite]:
         said, words, adapter = self.complaint(), self._words, self._draft.baseline
-        blamed, start = blamed_in(said, words), 2 * (words[:1] == ["-m"])
-        leading = takewhile(
-            lambda one: not one.startswith("-") and OPEN not in one and one != blamed, words[start:]
-        )
-        own = [*words[:start], *islice(leading, 2)]
+        own = self._command(blamed := blamed_in(said, words))
         help_text = self._help(*own, "--help")
         purpose, form = f"{adapter.command} {adapter.description}", str(self._current.config.get("parse"))
         is_approved = self._draft.upstream.may_run_changes
@@ -99,10 +125,10 @@ class _Program:
             longer = one._replace(words=[*own, *one.words])
             asking = command_lines.for_help_on(one.words[0], help_text)
             if asking and blamed not in entries_of(further := self._help(*own, *asking)):
-                for other in islice(command_lines.rewrites(longer.words, said, further), 2):
+                for other in islice(command_lines.rewrites(longer.words, said, further, form), 2):
                     yield whole(other._replace(evidence=f"{one.evidence} {other.evidence}"), further)
             yield whole(longer, further if asking else help_text)
-        yield from (whole(one, help_text) for one in command_lines.rewrites(words, said, help_text))
+        yield from (whole(one, help_text) for one in command_lines.rewrites(words, said, help_text, form))
 
     def follow_fields(self) -> None:
         """A field that the command line names, and that the output has renamed or lost."""
@@ -122,8 +148,9 @@ class _Program:
                 names = [*closest(name, re.findall(r"[a-z]\w{2,39}", self._help("--help")), 1.1), *shorter]
                 evidence = "The output has lost `{}`, which may now be `{}`."
                 self.adopt(with_name(self._words, name, one, evidence.format(name, one)) for one in names)
-        if lost and upstream.may_run_changes and not self._gives_the_report():
-            self.adopt(command_lines.with_more_output(self._words, self._help("--help"), lost))
+        if lost and self.last_run() and not self._gives_the_report():
+            help_text, may_try = self._help(*self._command(), "--help"), upstream.may_run_changes
+            self.adopt(command_lines.with_more_output(self._words, help_text, lost, may_try=may_try))
 
     def adopt(self, rewrites: Iterable[Rewrite]) -> bool:
         """The first that works, or with no approval just the first. It tells whether one was tried."""

@@ -18,7 +18,7 @@ from unicli.heal.examples.objects import object_like
 from unicli.heal.examples.output import hole
 from unicli.heal.particulars import argument_in
 from unicli.heal.strategies.fields import gap, paths_in, readers, repair_fields, uses_in
-from unicli.template.paths import EACH, Path, follow, from_dotted, to_source
+from unicli.template.paths import ABSENT, EACH, Path, follow, from_dotted, to_lenient_source, to_source
 from unicli.template.syntax import OPEN
 
 #: What `select` takes to mean the whole of the data.
@@ -47,9 +47,41 @@ def repair_rows(draft: Draft, step: Step) -> None:
     earlier = (one for one in walk(draft.baseline.steps) if one.at[:-1] == step.at[:-1] and one.at < step.at)
     if then is None or any(draft.then(one) is not None and step in readers(draft, one) for one in earlier):
         return
-    is_wrapped = isinstance(then, list) and isinstance(draft.now(step), dict) and len(step.at) == 2
-    if not is_wrapped or _unwrap_rows(draft, step):
-        repair_fields(draft, step)
+    is_a_list = isinstance(then, list) and len(step.at) == 2
+    if is_a_list and isinstance(draft.now(step), dict) and not _unwrap_rows(draft, step):
+        return
+    if is_a_list and isinstance(draft.now(step), list) and draft.latest().error:
+        _ungroup_rows(draft, step)
+    repair_fields(draft, step)
+    if is_a_list and draft.changes:
+        _drop_other_messages(draft, step, then)
+
+
+def _ungroup_rows(draft: Draft, step: Step) -> None:
+    """The list now holds groups, or one envelope, with the rows inside."""
+    if source := gathered(draft, step, (), Rows((), "list", True, 0, "")):
+        draft.insert_before(step, {"select": source})
+        draft.record(step, "select", "", source, 0, MOST_RECORDS)
+
+
+def _drop_other_messages(draft: Draft, step: Step, then: list[Any]) -> None:
+    """A stream of messages has a start, a summary and the like, which have none of a row's fields."""
+    paths, now = paths_read(draft, then, step), draft.now(step)
+    if not (isinstance(now, list) and all(isinstance(row, dict) for row in [*then, *now])):
+        return
+    others = [row for row in now if all(follow(row, path) is ABSENT for path in paths)]
+    rows = [row for row in now if row not in others]
+    in_all = (
+        path for path in paths if EACH not in path and all(follow(one, path) is not ABSENT for one in rows)
+    )
+    if (
+        others
+        and len(rows) > 1
+        and len({frozenset(row) for row in then}) == 1
+        and (path := next(in_all, None))
+    ):
+        draft.insert_before(step, {"filter": (test := f"{to_lenient_source('item', path)} !== undefined")})
+        draft.record(step, "filter", "", test, 0, "The other messages have none of the fields of a row.")
 
 
 def _unwrap_rows(draft: Draft, step: Step) -> bool:

@@ -221,6 +221,7 @@ def _failure(run: Run, call: Call, reply: Reply) -> UnicliError:
 def _faults_a_word(call: Call, complaint: str) -> bool:
     """Such words as `unknown field` may also be about a file that it reads."""
     sent = {one.lstrip("-") for word in call.arguments for one in re.split("[=,:]", word)}
+    sent |= {one.removeprefix("no-") for one in sent}  # as some parsers name a negated option
     named = {one.lstrip("-") for one in re.findall(r"[\w./-]*\w", complaint)}
     return bool(sent & named or re.search("(?i)^usage:|command|arguments are required", complaint))
 
