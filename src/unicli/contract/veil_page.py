@@ -34,6 +34,7 @@ NAMING_ATTRIBUTES = (
 )
 _NAMES = frozenset({"id", "for", "aria-labelledby", *NAMING_ATTRIBUTES})
 _SPANS = frozenset({"colspan", "rowspan"})
+_FOLDS = ("aria-hidden", "aria-expanded")
 _DROPPED = frozenset({"style", "srcdoc", "d", "points", "srcset"})
 _CONTENT = ("href", "title", "alt", "value", "aria-label")
 #: Any other attribute's name may itself be private, as where a stray quote turned text into attributes.
@@ -190,7 +191,10 @@ class _Veiler:
             return " ".join(map(self._name, value.split()))
         if attribute in _NAMES:
             return self._name(value)
-        return value if attribute in _SPANS and value.isdigit() else self._hide(value)
+        is_layout = (
+            value in ("true", "false") if attribute in _FOLDS else attribute in _SPANS and value.isdigit()
+        )
+        return value if is_layout else self._hide(value)
 
     def _name(self, name: str) -> str:
         if name in self._public or not self._is_private(name):

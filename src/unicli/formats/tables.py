@@ -25,7 +25,7 @@ def place_of(
 
     `lone_row` is the step's row if it has only one, and `read` has the first cells of each of its fields.
     """
-    own, others = _headings_over(cells[0], read, is_positional)
+    own, others = headings_over(cells[0], read, is_positional)
     if lone_row is not None and is_positional:
         label, labels = _label_before(cells[0], lone_row)
         # Under a heading, the row's first cell is more often a record's name than a label.
@@ -41,9 +41,10 @@ def place_of(
     return place, set(map(_hashed, others))
 
 
-def _headings_over(
-    cell: Element, read: Collection[Element], is_positional: bool
+def headings_over(
+    cell: Element, read: Collection[Element] = (), is_positional: bool = True
 ) -> tuple[list[str], list[str]]:
+    """Those over `cell`, the topmost first, and all that its table has."""
     table, row = cell.closest("table"), cell.parent
     if table is None or not isinstance(row, Element) or row.tag != "tr":
         return [], []

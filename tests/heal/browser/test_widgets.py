@@ -320,3 +320,16 @@ def test_a_field_that_is_now_behind_a_button(cli, upstream):
     grid(upstream, OLD, more=f"<button class=opener onclick=box.show()>Search</button>{dialog}")
     path.write_text(Path(heal(cli, "draft")["candidate"]["path"]).read_text())
     assert names(cli) == before
+
+
+@pytest.mark.parametrize(("word", "is_restored"), [("sown ${seed.crop}", True), ("${seed.price}", False)])
+def test_a_cell_that_a_script_now_gives_in_another_form(cli, upstream, word, is_restored):
+    script = "[...document.querySelectorAll('li')].map(li => ({name: li.textContent, crop: li.className}))"
+    adapter(cli, f"      - evaluate: {json.dumps(script)}")
+    page = "<ul id=list></ul><script>list.innerHTML = %s"
+    page += ".map(seed => `<li class='%s'>${seed.name}`).join('')</script>"
+    upstream.page(page % (json.dumps(SEEDS), "${seed.crop}"))
+    names(cli)
+    upstream.page(page % (json.dumps(SEEDS), word))
+    report = heal(cli, "draft" if is_restored else "needs_agent")
+    assert ([row["crop"] for row in report["rows"]["after"]][:2] == ["bean", "kale"]) == is_restored

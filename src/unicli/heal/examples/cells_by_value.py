@@ -69,6 +69,8 @@ class CellsByExample:
             )
             if change := change or self._context.by_name(name, standing, search):
                 found = found.confirming(name, change)
+            elif guess := self._guess(name, found.unresolved.get(name), standings, search):
+                found = found._replace(unresolved=found.unresolved | {name: guess})
             elif column and standing.state != "lost" and (why := search.objection(column, standing.values)):
                 found = found._replace(unresolved=found.unresolved | {name: NoMatch(why)})
         for name in [name for name in found.unresolved if self._fields[name].multiple and self._rows]:
@@ -79,6 +81,14 @@ class CellsByExample:
                 if change := self._context.by_order(name, search):
                     found = found.confirming(name, change)
         return found._replace(is_reordered=bool(found.container and search and not search.is_in_order))
+
+    def _guess(
+        self, name: str, lost: NoMatch | None, standings: Mapping[str, Standing[Place]], search: Search[Place]
+    ) -> NoMatch | None:
+        guess = self._context.by_headings_words(name, standings[name], search)
+        if not (guess or (lost and lost.guess)):
+            guess = self._context.by_form(name, standings)
+        return guess and guess._replace(shortlist=lost.shortlist if lost else ())
 
     def _standing(self, name: str, found: Relocation, is_refused: bool) -> Standing[Place]:
         field = found.changes[name].field if name in found.changes else self._fields[name]

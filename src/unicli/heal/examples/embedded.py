@@ -1,9 +1,10 @@
 """Rows that have left the markup for JSON inside the page."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from unicli.contract.veil import is_field_name
 from unicli.errors import UnicliError
 from unicli.formats.script_data import data_in
 from unicli.heal.examples import data
@@ -13,7 +14,9 @@ from unicli.heal.examples.search import Examples, Search
 from unicli.heal.html import selectors
 from unicli.heal.html.page.tree import Node
 from unicli.heal.losses import keys_in
+from unicli.template.paths import to_source
 from unicli.values.equality import overlap
+from unicli.values.words import shared_start, split_name
 
 
 class Embedded(NamedTuple):
@@ -24,6 +27,8 @@ class Embedded(NamedTuple):
     #: An expression in `item` for each column that was found.
     cells: dict[str, str]
     records: int
+    #: The columns that only a name speaks for.
+    guessed: Collection[str] = ()
 
 
 def embedded_rows(pages: Pages, examples: Mapping[str, Examples], count: int) -> Embedded | None:
@@ -36,8 +41,27 @@ def embedded_rows(pages: Pages, examples: Mapping[str, Examples], count: int) ->
             search = Search(list(examples.values()), sources)
             best = {name: search.find(column)[:1] for name, column in examples.items()}
             cells = {name: data.moved(one[0]).source("item") for name, one in best.items() if one}
-            return Embedded(selector, field, found, cells, len(search.pairs))
+            counts = {name: _count(name, examples[name], found.rows[0]) for name in best if not best[name]}
+            guessed = {name: one for name, one in counts.items() if one}
+            return Embedded(selector, field, found, cells | guessed, len(search.pairs), guessed)
     return None
+
+
+def _count(name: str, column: Examples, record: Any) -> str:
+    """Numbers move on. The one number or list that is named like the column may still give them."""
+    if not (
+        isinstance(record, dict) and column.values and all(map(str.isdecimal, filter(None, column.cells)))
+    ):
+        return ""
+    keys = [key for key, one in record.items() if type(one) in (int, list) and is_field_name(key)]
+    alike = [key for key in keys if key == name] or [
+        key
+        for key in keys
+        if len(split_name(key)) == 1 and len(shared_start([key, name])) >= max(4, len(name) - 2)
+    ]
+    if len(alike) != 1:
+        return ""
+    return to_source("item", (alike[0],)) + "?.length" * isinstance(record[alike[0]], list)
 
 
 def moved_document(pages: Pages, remembered: Any) -> tuple[str, dict[str, str]] | None:

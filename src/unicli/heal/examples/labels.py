@@ -1,10 +1,12 @@
 """Numbers move on, but the label beside each one and the heading over it stay, so those are examples too."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from unicli.contract.veil import Veil
+from unicli.formats.tables import headings_over
 from unicli.heal.html.page.tree import Node, Page
 from unicli.heal.renames import other_number
 
@@ -84,11 +86,41 @@ def beside_its_label(
         for name, today in _labelled(new, node):
             peers = [one for one in today if one.form == own.form]
             if name.node is node and is_label(name.text) and len(peers) == len(alike):
-                mine = peers[rank]
+                # Where numbers stand in columns, their headings say more than their order.
+                headed = [one for one in peers if _is_headed_alike(one.node, own.node, veil)]
+                mine = headed[0] if len(headed) == 1 else peers[rank]
                 own_numbers = [one for one in _tokens(new, mine.node) if one.form]
                 position = next(n for n, one in enumerate(own_numbers) if one.start == mine.start)
                 found.setdefault(mine.text, (mine.node, position))
-    return next(iter(found.values())) if len(found) == 1 else None
+    return _among_the_same_labels(old, was, new, [*found.values()])
+
+
+def _among_the_same_labels(
+    old: Page, was: Node, new: Page, places: Sequence[tuple[Node, int]]
+) -> tuple[Node, int] | None:
+    """Of several boxes with that label, the one whose other labels are those that stood beside it."""
+
+    def labels(page: Page, node: Node, rivals: Sequence[Node] = ()) -> set[str]:
+        boxes = takewhile(
+            lambda one: one.size <= _LONGEST_BOX and not any(map(one.holds, rivals)), node.ancestors()
+        )
+        return {one.text.casefold().rstrip(":") for one in _tokens(page, [node, *boxes][-1]) if not one.form}
+
+    then = labels(old, was)
+    shared = [
+        len(then & labels(new, node, [one for one, _ in places if one is not node])) for node, _ in places
+    ]
+    return places[shared.index(max(shared))] if shared and shared.count(max(shared)) == 1 else None
+
+
+def headings(node: Node) -> list[str]:
+    """Those over the table's cell that holds `node`, the topmost first."""
+    cell = node.element.closest("td, th")
+    return headings_over(cell)[0] if cell is not None else []
+
+
+def _is_headed_alike(node: Node, was: Node, veil: Veil | None) -> bool:
+    return any(is_spelling(now, then, veil) for now in headings(node)[-1:] for then in headings(was)[-1:])
 
 
 def is_spelling(text: str, label: str, veil: Veil | None) -> bool:

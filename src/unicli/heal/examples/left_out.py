@@ -30,6 +30,13 @@ class LeftOut:
         parents = {row.layers[0].parent for row in self._old.rows}
         return bool(self.names) and any(one.layers[0].parent in parents for one in self._others)
 
+    def are_kept_out_by(self, test: str) -> bool:
+        """Whether this part of the old selector told its rows from others of their list."""
+        parents = {row.parent for row in self._old.rows}
+        beside = [one for one in self._others if one.parent in parents]
+        size = min(len(row.children) for row in self._old.rows)
+        return any(len(one.children) >= size > 0 and not one.element.matches(test) for one in beside)
+
     def let_in(self, rows: Sequence[Node], fields: Collection[Field]) -> set[Node]:
         """Those of today's `rows` that are such records, or that stood outside the old rows as they are.
 

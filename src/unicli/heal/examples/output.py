@@ -6,10 +6,12 @@ from typing import Any
 from unicli.adapter.steps import Step, walk
 from unicli.contract.sample import marks_among
 from unicli.heal.draft import Draft, Gap
-from unicli.heal.examples.search import Examples
+from unicli.heal.examples.search import Examples, Search
 from unicli.heal.examples.transforms import literal
 from unicli.template.paths import to_source
 from unicli.template.values import to_text
+
+_MOST_ROWS = 100
 
 
 def is_last_to_shape(draft: Draft, step: Step) -> bool:
@@ -29,6 +31,26 @@ def marked_examples(draft: Draft) -> dict[str, Examples]:
         return marks_among([to_text(value)], memory.key, known).strip()
 
     return {name: Examples([cell.strip() for cell in cells], mark) for name, cells in marks.items()}
+
+
+def restore_cells(draft: Draft, step: Step) -> None:
+    """A script may make anything of a page, so a cell that it now gives in another form is converted back."""
+    judgement, examples = draft.latest().judgement, marked_examples(draft)
+    if draft.gaps or not (judgement and draft.refused() & examples.keys() and is_last_to_shape(draft, step)):
+        return
+    rows = judgement.seen.rows[:_MOST_ROWS]
+    today = {name: [row.get(name) for row in rows] for name in examples}
+    search = Search([one._replace(in_place=today[name]) for name, one in examples.items()], today)
+    sources = {}
+    for name in (name for name in examples if name in draft.refused() and search.records > 2):
+        found = (one for one in search.find(examples[name], [name]) if one.sources == (name,))
+        if (best := next(found, None)) and best.conversion:
+            sources[name] = best.conversion.source(to_source("item", (name,)))
+            draft.record(step, name, name, sources[name], 0, best.evidence)
+            draft.doubt(name, best.conversion.caveat)
+    if sources:
+        is_text = all(isinstance(cell, str) for cells in today.values() for cell in cells)
+        convert_after(draft, step, list(rows[0]), sources, is_text=is_text)
 
 
 def convert_after(

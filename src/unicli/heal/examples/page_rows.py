@@ -24,6 +24,7 @@ from unicli.values.pairing import RowKeys
 
 _FILTER = re.compile(r":not\((?:[^()]|\([^()]*\))*\)")
 _HIDING = (":not([hidden])", ':not([style*="none"])', ':not([aria-hidden="true"])')
+_OPEN = re.compile(r"\b(active|selected|current|expanded|open|show|visible|hidden|hide)\b\S*[ >]")
 _FINALISTS = 8
 
 
@@ -78,7 +79,8 @@ class RowsByExample:
             if not (selector := self._selector(own)):
                 return NoMatch("no lasting selector keeps to the section that holds the remembered records")
             return self._filtered(selector, own, proposed)
-        return self._filtered(proposed, own, proposed) if proposed else None
+        selector = self._in_the_open_panel(own.members) if proposed != self._container else None
+        return self._filtered(selector or proposed, own, proposed) if proposed else None
 
     @property
     def most_records(self) -> int:
@@ -92,8 +94,8 @@ class RowsByExample:
                 evidence = f"It is the old one with a small change, and has {len(known)} of its records."
                 yield SelectorChange(mended, 0, evidence)
         for group in filterfalse(self._stood_beside, self._ranked[: 3 * _FINALISTS]):
-            if selector := self._selector(group):
-                if not self._filters:
+            if self._share(group.members, self._state or "*") and (selector := self._selector(group)):
+                if not (self._filters or self._state):
                     yield SelectorChange(selector, 0, self._evidence(group))
                 change = self._filtered(selector, group, None)
                 yield from [change] if isinstance(change, SelectorChange) else self._by_state(selector, group)
@@ -154,9 +156,11 @@ class RowsByExample:
         return best if is_clear else None
 
     def _group(self, members: Sequence[Node]) -> _Group:
-        holders = {record: one for one in reversed(members) if (record := self._record_in(one)) is not None}
+        """Another record may share a value with a remembered one, so the member with the most is taken."""
+        held = [(record, one) for one in members[::-1] if (record := self._record_in(one)) is not None]
+        holders = dict(sorted(held, key=lambda pair: len(self._held[pair[1]][pair[0]])))
         values = sum(len(self._held[one][record]) for record, one in holders.items())
-        return _Group(members, [*holders.values()][::-1], values)
+        return _Group(members, sorted(holders.values(), key=lambda one: one.index), values)
 
     @cached_property
     def _ranked(self) -> list[_Group]:
@@ -243,7 +247,7 @@ class RowsByExample:
 
     def _selector(self, group: _Group) -> str | None:
         rows, section = self._rows(group), self._in_their_section(group)
-        whole = selectors.page_selector(self._page, section)
+        whole = self._in_the_open_panel(section) or selectors.page_selector(self._page, section)
         if not whole:
             return selectors.page_selector(self._page, rows, selectors.after_a_landmark(rows))
         if len(rows) == len(section):
@@ -261,7 +265,9 @@ class RowsByExample:
         kept = "".join(
             one for one in self._filters if not has_filter and self._share(group.known or rows, one) > 0.5
         )
-        if unwanted and group.known and (not kept or self._share(unwanted, kept) > 0.2):
+        if self._state and (share := self._share(rows, self._state)):
+            kept += self._state * (share < 1)
+        elif unwanted and group.known and (not kept or self._share(unwanted, kept) > 0.2):
             tests = self._tests(group.known, unwanted[0])
             if test := next((test for test in tests if self._share(unwanted, test) <= 0.2), ""):
                 kept = test
@@ -274,6 +280,24 @@ class RowsByExample:
         return SelectorChange(
             selector + kept, round((len(group.known) + 1) / (len(group.known) + 2), 2), evidence
         )
+
+    @cached_property
+    def _state(self) -> str:
+        """The old selector's own tests that still part the list, though some records have changed sides."""
+
+        def parts(test: str) -> bool:
+            return any(
+                self._share(one.known, test) > 0.3 and self._share(one.members, test) < 1
+                for one in self._ranked[:1]
+            )
+
+        tests = filter(self._passed_over.are_kept_out_by, edits.own_tests(self._container))
+        return "".join(next(filter(parts, (one, f":is({one} *)", f":has({one})")), "") for one in tests)
+
+    def _in_the_open_panel(self, rows: Sequence[Node]) -> str | None:
+        """If the old selector asked for that. The panel's own name would hold for this call alone."""
+        ways = selectors.in_an_open_panel(rows) if rows and _OPEN.search(self._container) else ()
+        return selectors.first_that_fits(ways, lambda one: self._page.select(one) == [*rows], in_page=True)
 
     def _is_no_row(self, row: Node, group: _Group) -> bool:
         """It was left out before; or, like a heading, it has its own class and few of a record's parts."""

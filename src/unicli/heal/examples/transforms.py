@@ -9,7 +9,7 @@ from unicli.heal.data.conversions import Conversion, as_dates, divided, multipli
 from unicli.template.values import to_number, to_text
 from unicli.values.words import shared_start
 
-_MARKS = (":", " - ", " \u2013 ", " — ", "|", "·", "•", "(", "#", "?")
+_MARKS = (":", " - ", " \u2013 ", " — ", "|", "·", "•", "(", ")", "#", "?")
 _INNER_MARKS = (",", "/", "@", "=", "_", "-", ".")
 _NUMBER = r"\d+(?:[.,]\d+)*"
 _DECIMAL_FACTORS = (100, 1000, 10, 60, 3600, 86400, 60_000, 10**6, 10**9, 1024, 1024**2, 1024**3)

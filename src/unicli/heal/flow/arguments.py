@@ -19,9 +19,10 @@ _LEVELS = 4
 
 
 def holes_of(scene: Scene, selector: str) -> list[str]:
-    """Its first template, in each letter case that gives another value."""
+    """Its first template, in each spelling that gives another value. As it is written comes last."""
     hole = parse_template(selector).holes[0].text
-    return list({rendered(one, scene.run): one for one in (*recased(hole), hole)}.values())
+    spellings = {rendered(one, scene.run): one for one in recased(hole)[::-1]}
+    return [*(one for value, one in spellings.items() if value != rendered(hole, scene.run)), hole]
 
 
 def keyed(scene: Scene, part: str, key: str) -> Iterator[Option]:
@@ -80,21 +81,9 @@ def templated(scene: Scene, selector: str, node: Node) -> str:
         if hole := shifted(holes[-1], scene.run, level.position + 1):
             ways.append((f":nth-child({hole})", level))
     for way, level in ways:
-        tails = [""] if level is node else [f" {one}" for one in _lasting(node)]
-        heads = _lasting(level) if way[0] in "[:" else [""]
+        tails = [""] if level is node else [f" {one}" for one in selectors.shared_with_siblings(node)]
+        heads = selectors.shared_with_siblings(level) if way[0] in "[:" else [""]
         for text in (head + way + tail for head in heads for tail in tails):
             if scene.select(text) == [node]:
                 return text
     return ""
-
-
-def _lasting(node: Node) -> list[str]:
-    """Those that its siblings could have too, so neither its id nor its state."""
-    found = sorted(selectors.lasting_selectors([node], None))
-    siblings = [one for one in (node.parent.children if node.parent else ()) if one.tag == node.tag]
-    shared = (
-        one.text
-        for one in found
-        if sum(other.element.matches(one.text) for other in siblings[:9]) >= min(len(siblings), 2)
-    )
-    return list(islice(shared, 12))

@@ -87,7 +87,7 @@ class _List:
         with _marked([*scene.matched(self._selector), *rows, *map(scene.unveiled, rows)]) as mark:
             found = self._search(mark)
         if found.container is None:
-            found = _with_renamed_fields(scene, rows, self._fields, found)
+            found = with_renamed_fields(scene, rows, self._fields, found)
             return found._replace(container=change and self._without_headings(change, rows, found))
         if change not in self._plain:
             return None
@@ -95,7 +95,7 @@ class _List:
         lost = (name for name, field in self._fields.items() if not _is_read(scene, rows, field))
         unresolved = dict.fromkeys(lost, NoMatch("it is not in the rows"))
         found = Relocation(change, {}, unresolved, rows_to_see(len(rows), self._draft.withhold), len(rows))
-        return _with_renamed_fields(scene, rows, self._fields, found)
+        return with_renamed_fields(scene, rows, self._fields, found)
 
     def _without_headings(
         self, change: SelectorChange, rows: list[Node], found: Relocation
@@ -125,7 +125,7 @@ class _List:
         return None
 
 
-def _with_renamed_fields(
+def with_renamed_fields(
     scene: Scene, rows: Sequence[Node], fields: Mapping[str, Field], found: Relocation
 ) -> Relocation:
     """A field's own selector in today's names stands, unless remembered values vouch for another."""

@@ -5,14 +5,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
 from typing import NamedTuple
 
-from unicli.heal.flow.arguments import keyed
+from unicli.heal.flow.arguments import holes_of, keyed
 from unicli.heal.flow.matching import texts_of
-from unicli.heal.flow.scene import Scene, recased
+from unicli.heal.flow.scene import Scene
 from unicli.heal.flow.successors import SAMPLE, Option, ratio, successors
 from unicli.heal.html.page.tree import Node
 from unicli.heal.html.results import SelectorChange
-from unicli.pipeline.lookups import rendered, without_holes
-from unicli.template.syntax import OPEN, parse_template
+from unicli.pipeline.lookups import without_holes
+from unicli.template.syntax import OPEN
 
 _PART = re.compile(
     r"""\[(?:"[^"]*"|'[^']*'|[^\]])*\]|[.#](?:[\w-]|\\.)+|:nth-[\w-]+\([^)]*\)|:[\w-]+|[A-Za-z][\w-]*|\s*>\s*"""
@@ -157,15 +157,15 @@ class _Search:
         return re.sub(r"  +", " ", _with(self._selector, parts)).strip()
 
     def _options(self, n: int) -> list[Option]:
-        part, run = self._parts[n], self._scene.run
+        part = self._parts[n]
         if part.strip() == ">":
             return [Option(1, " ")]
         if part[0] == ":":
             return list(_other_positions(part))
         if OPEN in part:
-            hole = parse_template(part).holes[0].text
+            *others, hole = holes_of(self._scene, part)
             found = [*keyed(self._scene, part, hole)]
-            for key in (one for one in recased(hole) if rendered(one, run) != rendered(hole, run)):
+            for key in others:
                 found += [*keyed(self._scene, part, key), Option(1.2, part.replace(hole, key))]
             found = [one for one in (*found, *self._successors.of_test(part)) if self._scene.select(one.text)]
         else:

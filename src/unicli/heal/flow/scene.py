@@ -23,6 +23,14 @@ from unicli.template.syntax import OPEN, parse_template
 from unicli.values.equality import overlap
 
 _FEWEST_TEXTS = 5
+_SPELLINGS = (
+    *("", " | lowercase", " | slugify"),
+    *(
+        f"{case} | replace(/{marks}/, '{joint}')"
+        for case in ("", " | lowercase")
+        for marks, joint in ((r"\W+", "-"), (r"\W+", "_"), (r"\W+", ""), (r"\W|_", ""))
+    ),
+)
 _OFFSET = re.compile(r"\s*[+-]\s*\d+(?=\s*}}$)")
 
 
@@ -131,9 +139,9 @@ def write(draft: Draft, at: KeyPath, text: str) -> None:
 
 
 def recased(hole: str) -> list[str]:
-    """A template with its value as it is given, and in lower case."""
-    bare = re.sub(r"\s*(\|\s*(lower|upper)case\s*)?}}$", "", hole)
-    return [f"{bare} }}}}", f"{bare} | lowercase }}}}"]
+    """A template with its value as it is given, and as anchors are spelled. The plainest comes first."""
+    bare = re.sub(r"\s*(\|\s*(lowercase|uppercase|slugify)\s*)?}}$", "", hole)
+    return [f"{bare}{way} }}}}" for way in _SPELLINGS]
 
 
 def shifted(hole: str, run: Run, number: int) -> str:

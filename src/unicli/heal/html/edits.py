@@ -9,6 +9,13 @@ from unicli.heal.html.selectors import NAME_IN_SELECTOR, Selector, is_positional
 _PART = r"(?:\[[^\]]*\]|\((?:[^()]|\([^()]*\))*\)|[^\s>+~])+|[>+~]"
 
 
+def own_tests(selector: str) -> list[str]:
+    """The classes and attributes that `selector` asks of the element itself."""
+    last = re.findall(_PART, selector)[-1] if "," not in selector else ""
+    parts = re.findall(r"\((?:[^()]|\([^()]*\))*\)|(\[[^\]]*\]|\.[A-Za-z][\w-]*+(?!\\))", last)
+    return [*filter(None, parts)]
+
+
 def loosened(selector: str) -> Iterator[Selector]:
     """`selector` with one part left out, or a class turned into a tag."""
     if "," in selector or is_positional(selector):

@@ -114,7 +114,7 @@ class FieldMatch:
         )
 
     def _misses_pattern(self, name: str, selection: Selection) -> bool:
-        return name in self._patterned and not any(_matched(self._fields[name], selection))
+        return name in self._patterned and not any(matched(self._fields[name], selection))
 
     def _find_candidates(self, name: str) -> list[Scored]:
         ranked = self.ranker.rank(name, self._fields[name], self._old[name])
@@ -190,10 +190,10 @@ def _has_changed_column(old: Selection, current: Selection) -> bool:
 
 def _has_working_pattern(field: Field, old: Selection) -> bool:
     """A veiled value matches a pattern only by chance."""
-    return bool(field.pattern) and not old.nodes[0].veiled and fmean(_matched(field, old)) > 0.5
+    return bool(field.pattern) and not old.nodes[0].veiled and fmean(matched(field, old)) > 0.5
 
 
-def _matched(field: Field, selection: Selection) -> list[bool]:
+def matched(field: Field, selection: Selection) -> list[bool]:
     """For a sample of the values, whether the field's pattern finds anything."""
     from unicli.template.engine import each_text
 

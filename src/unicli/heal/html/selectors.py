@@ -23,6 +23,7 @@ _CELLS = frozenset({"td", "th", "dd"})
 _BREAKS = ("br", "wbr")
 _CELL_COST, _OUTCOME_COST = 3.4, 10
 _CLASSLESS = ":not([class])"
+_SHOWING = ('[aria-expanded="true"]', '[aria-hidden="false"]', "[open]", ":not([hidden])")
 _ANCESTORS = 8
 _SAMPLE = 20
 _LONGEST_PATH = 4
@@ -113,6 +114,18 @@ def lasting_selectors(nodes: Sequence[Node], row: Node | None) -> Iterator[Selec
         path.insert(0, _tag(level[0]))
 
 
+def shared_with_siblings(node: Node) -> list[str]:
+    """The lasting selectors that its siblings could have too, so neither its id nor its state."""
+    found = sorted(lasting_selectors([node], None))
+    siblings = [one for one in (node.parent.children if node.parent else ()) if one.tag == node.tag]
+    shared = (
+        one.text
+        for one in found
+        if sum(other.element.matches(one.text) for other in siblings[:9]) >= min(len(siblings), 2)
+    )
+    return list(islice(shared, 12))
+
+
 def _under_their_heading(nodes: Sequence[Node], own: list[Selector], row: Node | None) -> Iterator[Selector]:
     """For one of several sections that are built alike, and differ only in their heading's anchor."""
     heading = nodes[0].heading
@@ -150,6 +163,18 @@ def after_a_landmark(nodes: Sequence[Node]) -> Iterator[Selector]:
             for mark, tail in product(marks, tails):
                 yield Selector(mark.cost + 4, f"{mark.text} {joint} {tail}")
         path.insert(0, _tag(above))
+
+
+def in_an_open_panel(nodes: Sequence[Node]) -> Iterator[Selector]:
+    """For one of several panels that are built alike: by the state that shows it."""
+    tails = [*_common(nodes)[:2], Selector(3, f"{_tag(nodes[0].parent or nodes[0])} > {_tag(nodes[0])}")]
+    for panel in islice(nodes[0].ancestors(), _ANCESTORS):
+        states = [*(f".{name}" for name in panel.classes if names.is_state(name)), *_SHOWING]
+        for kind, state in product(shared_with_siblings(panel)[:2], filter(panel.element.matches, states)):
+            if panel.parent and any(
+                one.element.matches(f"{kind}:not({state})") for one in panel.parent.children
+            ):
+                yield from (Selector(tail.cost, f"{kind}{state} {tail.text}") for tail in tails)
 
 
 def cell_selectors(node: Node, row: Node) -> Iterator[Selector]:

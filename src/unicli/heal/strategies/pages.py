@@ -15,6 +15,8 @@ from unicli.heal.examples.page_cells import MOST_ROWS, Pages, values_of
 from unicli.heal.examples.parsed import parsed, with_new_format
 from unicli.heal.examples.runs import Runs, runs_in
 from unicli.heal.examples.search import Examples, joined
+from unicli.heal.flow.lists import with_renamed_fields
+from unicli.heal.flow.scene import Scene
 from unicli.heal.html.page.tree import Node, Page
 from unicli.heal.html.relocation import relocate_in
 from unicli.heal.html.results import Confirmed, NoMatch, Relocation, SelectorChange
@@ -58,7 +60,19 @@ def repair_extract(draft: Draft, step: Step) -> None:
             return
     if isinstance(found.container, SelectorChange):
         draft.edit_text(draft.current(step).place("from"), found.container.selector)
-    adopt(draft, step, fields, found, pages.shown)
+    adopt(draft, step, fields, _with_names_guessed(draft, step, fields, found), pages.shown)
+
+
+def _with_names_guessed(
+    draft: Draft, step: Step, fields: Mapping[str, Field], found: Relocation
+) -> Relocation:
+    """A lost field whose value has moved on may still stand under its old names, in another spelling."""
+    if not found.unresolved or not (scene := Scene.of(draft, step)):
+        return found
+    rows = scene.select(str(draft.current(step).config["from"]))
+    renamed = with_renamed_fields(scene, rows, fields, found._replace(changes={})).changes
+    guessed = {name: found.unresolved[name]._replace(guess=one) for name, one in renamed.items()}
+    return found._replace(unresolved=found.unresolved | guessed)
 
 
 def adopt(draft: Draft, step: Step, fields: Mapping[str, Field], found: Relocation, page: Page) -> None:
@@ -130,6 +144,7 @@ def _read_json(
     draft.gaps += [
         Gap(name, "The page's JSON does not hold it.") for name in columns if name not in embedded.cells
     ]
+    draft.gaps += [Gap(name, "Only its name speaks for what is now read.") for name in embedded.guessed]
     return True
 
 

@@ -9,6 +9,7 @@ from unicli.adapter.steps import Step, walk
 from unicli.contract.veil_page import stand_in
 from unicli.formats.extract import Field
 from unicli.heal.draft import Change, Draft, Gap
+from unicli.heal.examples.output import restore_cells
 from unicli.heal.flow.controls import Guesses
 from unicli.heal.flow.fragments import moved_attributes, moved_pieces, read_anew
 from unicli.heal.flow.lists import is_plain, relocate_list
@@ -33,6 +34,7 @@ _MOST_TRIED = 2
 def repair_script(draft: Draft, step: Step) -> None:
     if scene := Scene.of(draft, step):
         _Script(draft, step, scene).repair()
+        restore_cells(draft, step)
 
 
 class _Script:
@@ -179,7 +181,14 @@ class _Script:
                 lead = {"selector": change.field.selector, "sample": ""}
                 self._draft.gaps.append(Gap(one.selector, reason, [lead]))
             else:
-                self._move(one, found.unresolved.get(name, NoMatch("it no longer matches anything")))
+                lost = found.unresolved.get(name, NoMatch("it no longer matches anything"))
+                if (
+                    (guess := lost.guess)
+                    and guess.field.selector
+                    and self._reads(one, fields[name], guess.field)
+                ):
+                    self._moves[one] = SelectorChange(guess.field.selector, *guess[1:])
+                self._move(one, lost)
 
     def _reads_anew(self, one: Lookup, change: Confirmed) -> bool:
         if move := read_anew(self._outline.source, one, change):
