@@ -96,3 +96,24 @@ def test_a_row_with_no_heading_that_has_gained_a_cell(cli, upstream, cells, code
     outcome = after_a_change(cli, upstream, extract, table("<td>{was} / {all}"), table(cells))
     assert outcome.code == code
     assert code or any("by its position" in one for one in outcome.warnings) == warns
+
+
+@pytest.mark.parametrize(
+    ("heading", "has_moved", "drifts"),
+    [
+        ("Wind (mph)", True, True),
+        ("Wind (mph)", False, False),
+        ("Wind speed (km/h)", True, False),
+        ("Wind (asc)", True, False),
+    ],
+)
+def test_a_heading_that_states_another_unit(cli, upstream, heading, has_moved, drifts):
+    def table(heading, speeds):
+        rows = (f"<tr class=r><td>Port {name}<td>{one}" for name, one in zip("ABCD", speeds, strict=True))
+        return f"<tr><th>Place<th>{heading}{''.join(rows)}"
+
+    speeds = [12, 30, 21, 17]
+    after = table(heading, [14, 19, 25, 11] if has_moved else speeds)
+    extract = "{from: .r, fields: {place: td, wind: {selector: 'td:nth-child(2)', type: number}}}"
+    outcome = after_a_change(cli, upstream, extract, table("Wind (km/h)", speeds), after)
+    assert outcome.code == ("contract_drift" if drifts else None)

@@ -97,6 +97,32 @@ def test_a_unit_shows_on_the_same_records(public_market):
     assert "2.2 times" in public_market("lamp").error["message"]
 
 
+@pytest.mark.parametrize(
+    ("formula", "drifts"),
+    [(lambda x: x * 1.8 + 32, True), (lambda x: x + 3, False), (lambda x: x * 0.6 + 1, False)],
+    ids=["another scale", "a surcharge", "a sale with postage"],
+)
+def test_a_conversion_with_an_offset(public_market, formula, drifts):
+    public_market.serve(changed(price=lambda row: row["price"] // 3))
+    public_market.learn()
+    public_market.serve(changed(price=lambda row: round(formula(row["price"] // 3))))
+    assert public_market("lamp").code == ("contract_drift" if drifts else None)
+
+
+def test_a_decimal_comma_in_place_of_the_point(market):
+    market.install(PAGE)
+    market.serve(page=lambda rows: FRAME.format(cards(rows).replace("$", "")))
+    market.learn()
+    market.serve(page=lambda rows: FRAME.format(cards(rows).replace("$", "").replace(".", ",")))
+    assert market("lamp").error["fields"] == ["price"]
+
+
+def test_a_lost_column_is_not_blamed_on_the_word_that_it_showed(market):
+    market.learn()
+    market.serve(without("title"))
+    assert market("lamp").error["fields"] == ["title"]
+
+
 def test_one_record_whose_decimal_point_moves(public_market):
     public_market.serve(count=1)
     public_market("lamp")

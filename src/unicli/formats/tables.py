@@ -20,8 +20,8 @@ _MOST_HEADER_ROWS, _MOST_SPAN = 4, 50
 
 def place_of(
     cells: Sequence[Element], lone_row: Element | None, read: Collection[Element], is_positional: bool
-) -> tuple[Place, set[str]]:
-    """The place of a field's first cells, and all the headings and labels of their table.
+) -> tuple[Place, list[str]]:
+    """The place of a field's first cells, and the headings and labels of each of their table's columns.
 
     `lone_row` is the step's row if it has only one, and `read` has the first cells of each of its fields.
     """
@@ -32,13 +32,13 @@ def place_of(
         if label and (not own or label.endswith(":")):
             own, others = [*own, label], [*others, *labels]
     if any(re.search(_A_TIME, label) for label in own):
-        return Place(), set()
-    place = Place(tuple(map(_hashed, own)))
+        return Place(), []
+    place = Place(tuple(map(_hashed, own)), unit=_unit(own[-1]) if own else "")
     widths = {len(_cells(cell.parent)) for cell in cells if isinstance(cell.parent, Element)}
     if is_positional and len(widths) == 1 and cells[0].tag != "dd":
         forms = {_form(element_text(cell)) for cell in cells}
         place = place._replace(width=widths.pop(), form=forms.pop() if len(forms) == 1 else "")
-    return place, set(map(_hashed, others))
+    return place, list(map(_hashed, others))
 
 
 def headings_over(
@@ -57,7 +57,9 @@ def headings_over(
     columns = [one for one in _cells(row) for _ in range(_span(one, "colspan"))]
     grid = [line for line in _grid(header) if len(line) == len(columns)]
     own = dict.fromkeys(line[columns.index(cell)] for line in grid)
-    return [*filter(None, own)], [label for line in grid for label in line if label]
+    return [*filter(None, own)], [
+        label for column in zip(*grid, strict=True) for label in dict.fromkeys(column) if label
+    ]
 
 
 def _grid(header: Sequence[Element]) -> list[list[str]]:
@@ -111,6 +113,16 @@ def _form(text: str) -> str:
     """The numbers and signs of a short cell, such as `9/9` or `9%`."""
     signs = re.findall(r"\d[\d.,]*|[%/:]", text) if sum(map(str.isalpha, text)) < 5 else []
     return "".join(one if one in "%/:" else "9" for one in signs)
+
+
+def _unit(heading: str) -> str:
+    """As in `Wind (km/h)`. Other words in brackets, such as a sort's direction, are no unit."""
+    if not (found := re.search(r"[(\[]([^)\]]{1,12})[)\]]", heading.lower())):
+        return ""
+    from unicli.values.vocabulary import CURRENCIES, UNITS
+
+    is_a_unit = re.search("[%$€£¥°]", found[1]) or (UNITS | CURRENCIES) & set(re.findall("[a-z]+", found[1]))
+    return f"{crc32(found[1].encode()):08x}" if is_a_unit else ""
 
 
 def _hashed(label: str) -> str:

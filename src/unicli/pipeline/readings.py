@@ -1,6 +1,6 @@
 """What a run found at each place that the adapter reads. The contract judges drift on these."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 from unicli.errors import KeyPath, UnicliError
 from unicli.hints import Any
@@ -45,7 +45,7 @@ class Reading:
         self.is_scraped = False
         #: In a table: the `Place` of its cells, and hashes of all the headings.
         self.heading = ""
-        self.headings: Collection[str] = ()
+        self.headings: Sequence[str] = ()
         #: Whether it finds the rows themselves, as `extract.from` does.
         self.finds_rows = False
         #: If it found no rows: the page that it looked at, or the failure if memory does not know better.

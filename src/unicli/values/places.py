@@ -9,12 +9,14 @@ class Place(NamedTuple):
     #: If it is read by its position: how many cells its row has, and the form of its numbers.
     width: int = 0
     form: str = ""
+    #: A hash of the unit that its heading states.
+    unit: str = ""
 
     def __str__(self) -> str:
         """As memory holds it."""
-        return " ".join(self.labels) + (f";{self.width};{self.form}" if self.width else "")
+        return ";".join([" ".join(self.labels), str(self.width or ""), self.form, self.unit]).rstrip(";")
 
     @classmethod
     def parse(cls, text: str) -> "Place":
-        labels, width, form = [*text.split(";"), "", ""][:3]
-        return cls(tuple(labels.split()), int(width) if width.isdecimal() else 0, form)
+        labels, width, form, unit = f"{text};;;".split(";")[:4]
+        return cls(tuple(labels.split()), int(width) if width.isdecimal() else 0, form, unit)

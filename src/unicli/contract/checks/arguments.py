@@ -24,6 +24,8 @@ def ignored(seen: Observation, names: list[str], evidence: str, is_certain: bool
 
 def _no_longer_shown(seen: Observation, baseline: Baseline) -> Iterator[Finding]:
     now, then = seen.sample, baseline.sample
+    if any(not one.sketch.filled and baseline.then(name).filled for name, one in now.columns.items()):
+        return  # the word may have stood in the column that has gone
     for name, share in now.echoes.items():
         usual = baseline.norm(LIST)[f"echo {name}"]
         is_the_rule = usual.runs >= 2 and usual.low >= 0.9

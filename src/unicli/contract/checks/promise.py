@@ -4,6 +4,7 @@ import json
 from collections.abc import Collection, Sequence
 
 from unicli.adapter.model import Adapter
+from unicli.contract.checks.kinds import in_words
 from unicli.contract.finding import Finding
 from unicli.errors import KeyPath
 from unicli.hints import Any
@@ -38,7 +39,7 @@ def conform(adapter: Adapter, rows: list[Any], readings: Collection[Reading]) ->
             if cell is ABSENT:
                 continue
             if (converted := _converted(cell, kind)) is _WRONG:
-                message = f"`{column}` is declared as {kind}, but holds {kind_of(cell)}"
+                message = f"`{column}` is declared as {kind}, but holds {in_words([kind_of(cell)])}"
                 findings.append(
                     Finding(column, "kind", message, kind, cell, _place(column, readings, "output"))
                 )

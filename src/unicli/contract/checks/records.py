@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import permutations
-from operator import itemgetter
+from math import log10
+from operator import itemgetter, methodcaller
 
 from unicli.contract.comparison import Movement
 from unicli.contract.finding import Finding, times
@@ -15,6 +16,7 @@ from unicli.values.traits import AGO, FRACTION, ZERO
 
 _LONGEST_AFFIX = 200
 _SURELY_INVERTED = 8
+_ENOUGH_POINTS = 5
 
 
 def check(seen: Observation, baseline: Baseline) -> Iterator[Finding]:
@@ -32,6 +34,9 @@ def check(seen: Observation, baseline: Baseline) -> Iterator[Finding]:
             yield seen.finding(
                 name, "hollow", "is 0, and all else is as it was", "the value that it had", True
             )
+        elif not _has_common_factor(moved, norm) and (slope := _conversion(name, baseline)):
+            what = f"follows from what it was by one formula, with a factor of {slope:.2g}, on {among}"
+            yield seen.finding(name, "magnitude", what, "the values that it had", True)
         elif (is_certain := _has_common_factor(moved, norm)) is not None:
             what = f"is {times(moved.shift)} what it was, on {among}"
             yield seen.finding(name, "magnitude", what, "the values that it had", is_certain)
@@ -39,7 +44,7 @@ def check(seen: Observation, baseline: Baseline) -> Iterator[Finding]:
             what = f"has its two values the other way round, on {among}"
             is_certain = moved.pairs >= _SURELY_INVERTED or norm["changed"].runs >= 2
             yield seen.finding(name, "rewritten", what, "the values that it had", is_certain)
-        elif not column.sketch.is_numeric and (how := _common_rewrite(name, seen, baseline)):
+        elif how := _common_rewrite(name, seen, baseline):
             what = f"has {how}, on {among}{baseline.examples(name)}"
             yield seen.finding(name, "rewritten", what, "the values that it had", True)
         elif (is_certain := _is_rewritten(moved, norm, column.sketch, len(steady))) is not None:
@@ -65,7 +70,11 @@ def _displaced(name: str, holder: str, baseline: Baseline) -> bool:
     """One column alone may rightly hold another's: today's `previous` is yesterday's `current`."""
     changed = baseline.norm(name)["changed"]
     held_still = changed.runs > 0 and changed.high <= 0.3 and baseline.moved(name).pairs >= 3
-    if holds_what(name, holder, baseline) and (held_still or holds_what(holder, name, baseline)):
+    sizes = [baseline.then(one).size or 0 for one in (name, holder) if baseline.then(one).is_numeric]
+    were_unlike = len(sizes) == 2 and abs(sizes[0] - sizes[1]) > 0.4 and baseline.moved(name).pairs >= 3
+    if holds_what(name, holder, baseline) and (
+        held_still or were_unlike or holds_what(holder, name, baseline)
+    ):
         return True
     return _have_swapped_sizes(name, holder, baseline) or _have_swapped_sizes(holder, name, baseline)
 
@@ -106,13 +115,38 @@ def _has_common_factor(moved: Movement, norm: Norm) -> bool | None:
     if distinct < 3:
         return None
     if scatter < 0.03 * shift + 0.002:
-        is_a_discount = shift < 0.31 and abs(20 * 10**-shift - round(20 * 10**-shift)) < 0.05
-        return (shift > 0.17 and not is_a_discount) or (
-            norm["changed"].runs >= 3 and not norm["changed"].high
-        )
+        return _is_another_unit(shift) or (norm["changed"].runs >= 3 and not norm["changed"].high)
     if scatter < 0.6 * shift and shift > 0.25:
         return shift > 0.25 + 2 * max(0, 2 - norm["shift"].runs) / 3 and shift > 3 * norm["shift"].high
     return None
+
+
+def _is_another_unit(shift: float, leeway: float = 0.05) -> bool:
+    """Whether a factor, as its power of ten, is too large for a rise in prices and too odd for a sale."""
+    return shift > 0.17 and not (shift < 0.31 and abs(20 * 10**-shift - round(20 * 10**-shift)) < leeway)
+
+
+def _conversion(name: str, baseline: Baseline) -> float:
+    """The slope, if old and new numbers lie on one line but for their rounding, as °C and °F do."""
+    comparison = baseline.comparison
+    then, now = (one.columns[name].numbers.split(",") for one in (comparison.then, comparison.now))
+    cells = [(then[old], now[new]) for old, new in comparison.pairs if old < len(then) and new < len(now)]
+    points = [(float(old), float(new)) for old, new in cells if old and new]
+    if len({old for old, _ in points}) < _ENOUGH_POINTS or baseline.norm(name)["shift"].high > 0.1:
+        return 0
+    (low, start), (high, end) = min(points), max(points)
+    if (slope := (end - start) / (high - low)) <= 0:
+        return 0
+    # No sale moves the zero. Without that sign, a rounded slope must be well clear of any discount.
+    has_another_zero = abs(start - slope * low) > max(abs(start), abs(end)) / 4
+    if not _is_another_unit(abs(log10(slope)), 0 if has_another_zero else 0.25):
+        return 0
+    before, after = (
+        10 ** -max(len(one.partition(".")[2]) for one in side) for side in zip(*cells, strict=True)
+    )
+    rounding = after + slope * before / 2
+    is_on_it = all(abs(start + slope * (old - low) - new) <= rounding for old, new in points)
+    return slope if is_on_it and end - start >= 8 * rounding else 0
 
 
 def _is_inverted(name: str, baseline: Baseline) -> bool:
@@ -143,6 +177,8 @@ def _common_rewrite(name: str, seen: Observation, baseline: Baseline) -> str:
     ways = [("another letter case", case) for case in (str.lower, str.upper, str.title, str.capitalize)]
     ways += [("lost its `./`", "./{}".format)]
     ways += [("gained the same text", itemgetter(slice(first, -last or None))) for first, last in parts]
+    if seen.sample.columns[name].sketch.is_numeric:
+        ways = [("another decimal mark", methodcaller("translate", str.maketrans(".,", ",.")))]
 
     def restores(undo: Callable[[str], str]) -> bool:
         mark_of = {text: marks_of([undo(text)], baseline.memory.key) for text in set(texts)}
