@@ -8,6 +8,8 @@ from contract.market import API, CARD, FRAME, MAP, PAGE, Market, cards, changed,
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+REWRITE = ("--allow-rewrite",)
+
 
 @pytest.fixture(params=["public", "private"])
 def market(request, cli, upstream):
@@ -18,7 +20,7 @@ def renamed(old, new, change=lambda value: value):
     return lambda rows: [{k: v for k, v in row.items() if k != old} | {new: change(row[old])} for row in rows]
 
 
-def gate(market, *edits, held_out=("chair",)):
+def gate(market, *edits, held_out=("chair",), flags=()):
     """The reasons for which the adapter with these edits is refused."""
     source = market.path.read_text()
     for old, new in zip(edits[::2], edits[1::2], strict=True):
@@ -29,7 +31,7 @@ def gate(market, *edits, held_out=("chair",)):
     words = ["--validation-args", '["lamp"]', "--held-out-args", str(list(held_out)).replace("'", '"')]
     outcome = market.cli(
         *("evolve", "adapter", "shop", "items", "--run", run, "--candidate", candidate),
-        *("--hypothesis", "It moved", "--expect", "1", *words),
+        *("--hypothesis", "It moved", "--expect", "1", *words, *flags),
     )
     return " ".join(outcome.data["report"]["decision"]["reasons"])
 
@@ -262,3 +264,67 @@ def test_a_position_that_the_patch_left_alone_needs_proof_when_the_table_has_gro
     serve("<td>{{sold}}<td>{{stock}}")
     assert "kept its place" in gate(market, "title: .title", "title: .name")
     assert gate(market, "title: .title", "title: .name", "nth-child(2)", "nth-child(3)") == ""
+
+
+def test_a_dropped_sort_is_refused(market):
+    market.install(API + MAP + "      - sort: {by: price}\n")
+    market.learn()
+    market.serve(renamed("title", "name"))
+    rename = ("item.title", "item.name")
+    assert gate(market, *rename, flags=REWRITE) == ""
+    assert "drops a `sort`" in gate(market, *rename, "  - sort: {by: price}\n", "", flags=REWRITE)
+
+
+def test_a_field_that_only_some_records_have_is_not_the_one_that_all_had(market):
+    def change(rows):
+        rows = renamed("seller", "vendor")(rows)
+        return [row | {"seller_name": row["vendor"] if n % 7 else None} for n, row in enumerate(rows)]
+
+    market.learn()
+    market.serve(change)
+    assert gate(market, "item.seller", "item.vendor") == ""
+    assert "never blank" in gate(market, "item.seller", "item.seller_name")
+
+
+@pytest.mark.parametrize("narrower", [":not(:first-child)", ":not(:last-child)"])
+@pytest.mark.parametrize("day", [0, 1])
+def test_a_selector_that_leaves_out_one_row_like_the_others(market, narrower, day):
+    market.install(PAGE)
+    market.learn()
+    market.serve(page=lambda rows: FRAME.format(cards(rows, CARD.replace("card", "tile"))), day=day)
+    assert "leaves out 1 " in gate(market, ".card", f".tile{narrower}")
+
+
+def test_the_rows_under_another_heading_are_another_list(market):
+    def page(name):
+        def render(request):
+            query = request.query["q"]
+            return FRAME.format(
+                f"<h3>For sale</h3><ul id={name}>{cards(listings(query), card)}</ul>"
+                f"<h3>Sold</h3><ul id=past>{cards(listings(query, day=1), card)}</ul>"
+            )
+
+        card = CARD.replace("h2", "span")
+        market.upstream.routes["/page"] = render
+
+    market.install(PAGE.replace(".card", "'#offers .card'"))
+    page("offers")
+    market.learn()
+    page("current")
+    assert "still under their heading" in gate(market, "#offers", "#past")
+
+
+@pytest.mark.parametrize(("heading", "is_safe"), [("Price ($)", True), ("Price (€)", False)])
+def test_numbers_that_moved_on_are_known_by_their_heading(market, heading, is_safe):
+    def serve(headings, cells, change=list):
+        row = '<tr class="card"><td class="title">{title}' + cells
+        table = f"<table><thead><tr><th>Title{headings}<tbody>{{}}</table>"
+        market.serve(change, page=lambda rows: table.format(cards(rows, row)))
+
+    field = "price: {selector: 'td:nth-child(2)', type: number}"
+    market.install(PAGE.replace("seller: .seller, price: .price, listed: .listed", field))
+    serve("<th>Price ($)", "<td>{price}")
+    market.learn()
+    moved = changed(price=lambda row: round(row["price"] + row["id"] % 9 - 3.5, 2))
+    serve(f"<th>Stock<th>{heading}", "<td>{stock}<td>{price}", moved)
+    assert (gate(market, "nth-child(2)", "nth-child(3)") == "") == is_safe

@@ -1,4 +1,4 @@
-"""A filter in the old request or selector is part of what the command means, so a candidate must keep it."""
+"""A filter or a sort in the old adapter is part of what the command means, so a candidate must keep it."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -11,14 +11,16 @@ from unicli.contract.memory import Memory
 from unicli.contract.profile import ENOUGH_ROWS
 from unicli.contract.veil import Veil
 from unicli.errors import UnicliError
+from unicli.evolve.objection import Objection
 from unicli.formats.bodies import parse_json
 from unicli.pipeline.state import Run
 from unicli.runner.replay import replay_snapshot
 from unicli.template.values import to_text
 
 
-def dropped_filters(baseline: Run, judgement: Judgement) -> Iterator[str]:
-    yield from _in_requests(baseline, judgement)
+def dropped_filters(baseline: Run, judgement: Judgement) -> Iterator[Objection]:
+    yield from map(Objection, _in_requests(baseline, judgement))
+    yield from _in_steps(baseline, judgement)
     for old, new in zip(_pages_read(baseline), _pages_read(judgement.seen.run), strict=False):
         if old.config["from"] != new.config["from"] and new.at in judgement.seen.run.pages:
             from unicli.evolve import selectors
@@ -26,12 +28,25 @@ def dropped_filters(baseline: Run, judgement: Judgement) -> Iterator[str]:
             yield from selectors.objections(old, new, baseline, judgement)
 
 
-def idle_filters(judgement: Judgement) -> Iterator[str]:
-    """What every good call had to leave out, such as a link to the parent folder, is likely still there."""
+def _in_steps(baseline: Run, judgement: Judgement) -> Iterator[Objection]:
+    run = judgement.seen.run
     samples = [case.sample for case in judgement.baseline.profile.cases.values() if case.sample.rows]
-    for label, (kept, _) in judgement.seen.run.filters.items():
+    for label, (kept, _) in run.filters.items():
+        # What every good call had to leave out, such as a link to the parent folder, is likely still there.
         if kept == 1 and len(samples) > 1 and all(one.filters.get(label, (1,))[0] < 1 for one in samples):
-            yield "a `filter` left out some rows of every remembered call, and now leaves out none"
+            yield Objection(
+                "a `filter` left out some rows of every remembered call, and now leaves out none", False
+            )
+    before, after = (
+        sum(step.spec.gives == "order" for step in walk(one.adapter.steps)) for one in (baseline, run)
+    )
+    if after < before:
+        places = [new for _, new in judgement.baseline.comparison.pairs]
+        is_reordered = places != sorted(places)
+        ending = (
+            "the remembered records come in another order" if is_reordered else "nothing else holds the order"
+        )
+        yield Objection(f"it drops a `sort`, and {ending}", is_reordered)
 
 
 def _in_requests(baseline: Run, judgement: Judgement) -> Iterator[str]:

@@ -100,7 +100,9 @@ def _is_named_alike(step: Step, column: str, was: Any) -> bool:
         if Field.from_config(was).parser != Field.from_config(step.columns[column]).parser:
             return False  # no name says whether the day or the month comes first
         old, new = _selector(was), _selector(step.columns[column])
-        known = _words(column) | _words(" ".join(re.findall(r"[.#=][\"']?([\w-]+)", old)))
+        # A name's first word is often a prefix that all the page's names have.
+        names = (standard_words(name) for name in re.findall(r"[.#=][\"']?([\w-]+)", old))
+        known = _words(" ".join([column, *(word for words in names for word in words[len(words) > 1 :])]))
         return not _qualifiers_added(step, column, was) and (old == new or bool(_words(new) & known))
     before, after = _names_read(was), _names_read(step.columns[column])
     earlier = [*before, (column,)]

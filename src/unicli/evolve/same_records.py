@@ -8,20 +8,24 @@ import re
 from collections.abc import Collection, Iterator
 from itertools import pairwise
 
-from unicli.contract.checks.left_behind import left_behind
+from unicli.contract.checks.headings import keeps_its_heading
+from unicli.contract.checks.left_behind import left_behind, marks_offered
 from unicli.contract.judge import Judgement
 from unicli.contract.norms import LIST
 from unicli.contract.profile import ENOUGH_ROWS
+from unicli.contract.sample import BLANK_MARK, MARKS, marks_of
 from unicli.template.values import to_text
 from unicli.values.traits import AGO
 
 #: In powers of ten, how far a number may have moved on, where memory has not seen how it moves.
 _SMALL_MOVE = 0.2
+#: A mark is short, so it may be in a long response by chance.
+_BY_CHANCE = 0.05
 #: A column, or `LIST`; what is wrong with it; and whether that is only that its cells are other ones.
-Objection = tuple[str, str, bool]
+Contradiction = tuple[str, str, bool]
 
 
-def objections(judgement: Judgement, edited: Collection[str]) -> Iterator[Objection]:
+def objections(judgement: Judgement, edited: Collection[str]) -> Iterator[Contradiction]:
     for finding in (*judgement.excused, *judgement.doubts):
         # Other arguments may rightly give other values, and a list may rightly shrink a little.
         is_telling = finding.is_excused or (judgement.baseline.sample.rows and finding.problem != "lost")
@@ -36,13 +40,19 @@ def objections(judgement: Judgement, edited: Collection[str]) -> Iterator[Object
                 f"`{name}` contradicts what it held for {moved.changed} of the very same records",
                 True,
             )
+        elif name in edited and (blanked := _blanked(judgement, name)):
+            yield name, f"`{name}` was never blank, and now is in {blanked} of the very same records", False
+        elif name in edited and _has_left_its_values(judgement, name):
+            yield name, f"what `{name}` held is still in the response, and not in its cells", False
     yield from ((LIST, message, False) for message in _about_the_list(judgement))
 
 
 def is_shown(judgement: Judgement, column: str) -> bool:
-    """Whether remembered records have the cells that they had, which shows that it is the same field."""
+    """Whether remembered records have the cells that they had, or a table's numbers their heading."""
     moved = judgement.baseline.comparison.movements.get(column)
-    return moved is not None and moved.pairs > 0 and 2 * moved.changed <= moved.pairs
+    if moved is not None and moved.pairs > 0 and 2 * moved.changed <= moved.pairs:
+        return True
+    return keeps_its_heading(column, judgement.seen, judgement.baseline)
 
 
 def _contradicts(judgement: Judgement, name: str, is_edited: bool) -> bool:
@@ -58,13 +68,39 @@ def _contradicts(judgement: Judgement, name: str, is_edited: bool) -> bool:
     if sketch.is_numeric and (baseline.then(name).is_numeric or not baseline.then(name).cells):
         shifts = sorted(map(abs, moved.ratios)) or [abs(baseline.comparison.step(name) or 0)]
         has_held_still = norm["changed"].runs >= 2 and not norm["changed"].high
-        return is_edited and moved.pairs > 1 and (has_held_still or shifts[len(shifts) // 2] > _SMALL_MOVE)
+        has_leapt = shifts[len(shifts) // 2] > _SMALL_MOVE
+        has_leapt = has_leapt and not keeps_its_heading(name, judgement.seen, baseline)
+        return is_edited and moved.pairs > 1 and (has_held_still or has_leapt)
     is_a_time = any(trait == AGO or trait.startswith("a date") for trait in sketch.traits)
     if not is_edited:
         return moved.changed == moved.pairs >= ENOUGH_ROWS and not is_a_time
     return moved.pairs > 1 or (
         len(others) > 1 and not is_a_time and not _is_a_list_that_moved_on(judgement, name)
     )
+
+
+def _blanked(judgement: Judgement, name: str) -> int:
+    norm = judgement.baseline.norm(name)
+    return judgement.baseline.moved(name).blanked * (norm["filled"].total == norm["cells"].total)
+
+
+def _has_left_its_values(judgement: Judgement, name: str) -> bool:
+    """The wrong column may be the very one by which records pair, so this goes by its values alone."""
+    seen, baseline = judgement.seen, judgement.baseline
+    if name not in baseline.comparison.shared or baseline.then(name).is_numeric:
+        return False
+    keys = (
+        one for other, one in baseline.sample.columns.items() if other != name and not one.sketch.is_numeric
+    )
+    if not baseline.comparison.pairs and any(one.is_unique for one in keys):
+        return False  # The records are other ones, and the earlier ones may be on show elsewhere.
+    held = set(baseline.sample.marks[name]) - {BLANK_MARK}
+    spaced = (" ".join(to_text(row.get(name)).split()) for row in seen.rows[: len(seen.marks[name])])
+    if not held or 5 * len(held & {*seen.marks[name], *marks_of(spaced, baseline.memory.key)}) > len(held):
+        return False
+    offered = marks_offered(seen.run, baseline.memory.key)
+    found, luck = len(held & offered), len(offered) / len(MARKS)
+    return found >= len(held) * (1 + luck) / 2 and luck**found < _BY_CHANCE
 
 
 def _is_a_list_that_moved_on(judgement: Judgement, name: str) -> bool:

@@ -1,9 +1,12 @@
 """A new selector for the rows must take those that the old one took, and leave out the same."""
 
+import re
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice
 
-from turbohtml import Element
+from turbohtml import Document, Element, Text
 
 from unicli.adapter.steps import Step
 from unicli.contract.checks.empties import remembered_pages
@@ -13,34 +16,110 @@ from unicli.contract.judge import Judgement
 from unicli.contract.veil import Veil
 from unicli.contract.veil_page import veil_page
 from unicli.errors import UnicliError
+from unicli.evolve.objection import Objection
 from unicli.formats.extract import Field, elements_of, parse_page, select
-from unicli.pipeline.state import Run
+from unicli.pipeline.state import Run, State
+
+_COMPARED_ROWS = 200
+_HEADINGS = "h1, h2, h3, h4, h5, h6"
 
 
-def objections(old: Step, new: Step, baseline: Run, judgement: Judgement) -> Iterator[str]:
+def objections(old: Step, new: Step, baseline: Run, judgement: Judgement) -> Iterator[Objection]:
     was, now = old.config["from"], new.config["from"]
     if (count := unclaimed(old, new, judgement.seen, judgement.baseline)) > 1:
-        yield f"the page has {count} more rows with all the fields, which `{now}` does not take"
-    if count := _let_in(old, new, baseline, judgement):
-        yield f"`{now}` takes {count} row(s) that the remembered page had too, and `{was}` left out"
+        yield Objection(f"the page has {count} more rows with all the fields, which `{now}` does not take")
+    if not (judgement.baseline.same and (pages := _then_and_now(old, new, baseline, judgement))):
+        return
+    page, rows, taken = pages
+    owners = Counter(text for row in rows for text in set(texts_in(row)))
+    inside = set(owners)
+    outside = set(texts_in(page)) - inside
+    if count := sum(_stood_outside(row, new, inside, outside) for row in taken[:_COMPARED_ROWS]):
+        yield Objection(
+            f"`{now}` takes {count} row(s) that the remembered page had too, and `{was}` left out"
+        )
+    if (heading := _heading_over(rows[0])) and taken and _heading_over(taken[0]) not in ("", heading):
+        keys = {text for text, count in owners.items() if count == 1 and not text[0].isdigit()}
+        if 2 * len(keys.intersection(_texts_under(heading, taken[0]))) > len(rows):
+            yield Objection(
+                f"the remembered records are still under their heading, and `{now}` reads under another"
+            )
+    left_out = [one for one in _siblings(taken, new) if not _stood_outside(one, new, inside, outside)]
+    if not left_out:
+        return
+    had = _siblings(rows, old)
+    looks = set(map(_look, taken))
+    # A filter may rightly leave out a record whose state has changed. Position alone is no filter.
+    twins = [] if _has_a_filter(str(was)) and _has_a_filter(str(now)) else left_out
+    twins = [one for one in twins if not had or _look(one) in looks]
+    keys = {text for text, count in owners.items() if count == 1 and len(text) > 3}
+    keys.difference_update(*map(texts_in, taken))
+    if count := sum(not keys.isdisjoint(texts_in(one)) for one in twins if not had):
+        yield Objection(f"`{now}` leaves out {count} remembered record(s) that stand among its rows")
+    elif (count := sum(_look(one) in looks for one in twins)) > len(had):
+        yield Objection(f"`{now}` leaves out {count} row(s) that are built just like the others", False)
 
 
-def _let_in(old: Step, new: Step, baseline: Run, judgement: Judgement) -> int:
-    """How many of the new rows stood on the remembered page outside its rows, hidden or as headings."""
-    seen, selector = judgement.seen, str(new.config["from"])
-    if not judgement.baseline.same:
-        return 0
+def _then_and_now(
+    old: Step, new: Step, baseline: Run, judgement: Judgement
+) -> tuple[Document, list[Element], list[Element]] | None:
+    """The remembered page, its rows, and today's rows, which are veiled if those are."""
+    seen = judgement.seen
     for html, veil_key in remembered_pages(baseline.label(old), seen, judgement.baseline, same_call=True):
-        with suppress(UnicliError):  # a selector that holds a template
-            page, today = parse_page(html), seen.run.inputs[new.at]
-            if rows := select(page, str(old.config["from"])):
-                inside = {text for row in rows for text in texts_in(row)}
-                outside = set(texts_in(page)) - inside
-                taken = select(
-                    parse_page(veil_page(today, Veil(veil_key), [selector]) if veil_key else today), selector
-                )
-                return sum(_stood_outside(row, new, inside, outside) for row in taken[:200])
-    return 0
+        with suppress(UnicliError):  # a selector that reads what the steps had made
+            was, now = State(baseline).text(old, "from"), State(seen.run).text(new, "from")
+            if rows := select(page := parse_page(html), was):
+                today = seen.run.inputs[new.at]
+                today = veil_page(today, Veil(veil_key), [now]) if veil_key else today
+                return page, rows, select(parse_page(today), now)
+    return None
+
+
+def _siblings(rows: list[Element], step: Step) -> list[Element]:
+    """What stands beside the rows and is none of them, though it has their tag and their fields."""
+    fields = [one for one in map(Field.from_config, step.columns.values()) if not one.sibling]
+    usual = [field for field in fields if all(elements_of(row, field) for row in rows[:10])]
+    tags, taken = {row.tag for row in rows}, set(rows)
+    beside = (
+        one
+        for parent in dict.fromkeys(row.parent for row in rows)
+        for one in (parent.children if parent is not None else ())
+        if isinstance(one, Element) and one.tag in tags and one not in taken
+    )
+    return [
+        one
+        for one in islice(beside, _COMPARED_ROWS)
+        if one.text.strip() and all(elements_of(one, field) for field in usual)
+    ]
+
+
+def _heading_over(row: Element) -> str:
+    """The last heading before the element that holds the rows."""
+    for holder in row.ancestors:
+        for before in (one for one in holder.previous_siblings if isinstance(one, Element)):
+            if headings := [before] if before.matches(_HEADINGS) else before.select(_HEADINGS):
+                return " ".join(headings[-1].text.split())
+    return ""
+
+
+def _texts_under(heading: str, row: Element) -> set[str]:
+    """Those of the row's page that stand between such a heading and the next."""
+    texts, is_under = set(), False
+    for node in [*row.ancestors][-1].descendants:
+        if isinstance(node, Element) and node.matches(_HEADINGS):
+            is_under = " ".join(node.text.split()) == heading
+        elif is_under and isinstance(node, Text):
+            texts.add(" ".join(node.data.split()))
+    return texts
+
+
+def _look(row: Element) -> tuple[object, ...]:
+    return row.attr("class"), row.attr("style"), row.attr("hidden"), *sorted(row.attrs)
+
+
+def _has_a_filter(selector: str) -> bool:
+    """One that goes by an attribute or by content, which a row's own look does not show."""
+    return bool(re.search(r"\[[^]]*=|:has\(|:not\((?!:(nth|first|last)-)", selector))
 
 
 def _stood_outside(row: Element, step: Step, inside: set[str], outside: set[str]) -> bool:

@@ -27,7 +27,7 @@ from unicli.evidence.judges import failure
 from unicli.evolve import invention, same_records, scope
 from unicli.evolve.cases import Case, Withheld
 from unicli.evolve.columns import edited_columns, is_judged, unfounded
-from unicli.evolve.filters import dropped_filters, idle_filters
+from unicli.evolve.filters import dropped_filters
 from unicli.evolve.moved_on import may_have_moved_on
 from unicli.evolve.pages import lost_pages
 from unicli.formats.reuse import reusing_reads
@@ -285,8 +285,8 @@ def _examined(case: Case, baseline: Side, outcome: Attempt, memory: Memory) -> S
         for column, message, is_only_other in same_records.objections(judgement, edited):
             if not (column and is_judged(column, case.judges, outcome.rows)):
                 (disputes if is_only_other and column in movable() else problems).append(message)
-        problems += dropped_filters(baseline.outcome.run, judgement)
-        disputes += idle_filters(judgement)
+        for message, is_certain in dropped_filters(baseline.outcome.run, judgement):
+            (problems if is_certain else disputes).append(message)
         if outcome.run.pages:
             from unicli.evolve.patterns import unmatched_cells
 

@@ -332,4 +332,5 @@ def test_a_cell_that_a_script_now_gives_in_another_form(cli, upstream, word, is_
     names(cli)
     upstream.page(page % (json.dumps(SEEDS), word))
     report = heal(cli, "draft" if is_restored else "needs_agent")
-    assert ([row["crop"] for row in report["rows"]["after"]][:2] == ["bean", "kale"]) == is_restored
+    crops = [row["crop"] for row in report["rows"]["after"] or []]
+    assert crops[:2] == (["bean", "kale"] if is_restored else [])
