@@ -270,7 +270,7 @@ class Drift(UnicliError):
     """Base of the failures that a change upstream can cause."""
 
     drift = True
-    suggestion = "Upstream may have changed. Let `heal` propose a patch, or edit the adapter and `repair`."
+    suggestion = "If this used to work, let `heal` propose a patch. Or edit the adapter, and run `repair`."
 
 
 class ExpectationFailed(Drift):

@@ -38,6 +38,15 @@ def test_a_refusal_with_status_200_fails_after_one_request(cli, upstream, effect
     assert "muted" in outcome.error["found"]
 
 
+@pytest.mark.parametrize(("effect", "is_told"), [("", True), ("operation_effect: send_message", False)])
+def test_rows_that_report_failures_point_to_an_undeclared_effect(cli, effect, is_told):
+    jobs = json.dumps([{"status": "ok"}, {"status": "failed"}])
+    write(cli, f"exec: {{command: echo, args: ['{jobs}'], parse: json}}", effect=effect)
+    error = cli("shop", "items").error
+    assert error["code"] == "partial_mutation"
+    assert ("operation_effect: read" in error["suggestion"]) == is_told
+
+
 @pytest.mark.parametrize(
     ("second", "code"), [({"ok": False}, "partial_mutation"), (Answer("", 503), "upstream_error")]
 )

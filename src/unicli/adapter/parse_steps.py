@@ -50,7 +50,10 @@ def _step(written: Any, at: KeyPath, doubts: list[Doubt], depth: int) -> Step:
     if "fallback" in keys:
         raise InvalidInput("`fallback` is not supported: use `if`, or a second command", at=(*at, "fallback"))
     if (spec := spec_of(action)) is None:
-        raise UnknownAction(f"`{action}` is not a step.{nearest(action, STEPS)}", at=at)
+        hint = (
+            nearest(action, STEPS) or " The usual ones are fetch, fetch_text, exec, select, extract and map."
+        )
+        raise UnknownAction(f"`{action}` is not a step.{hint}", at=at)
     config, places = _spelled_out(written[action], spec, (*at, action))
     for key in written:
         if key in keys[1:] and key not in spec.keys:

@@ -73,7 +73,10 @@ def _failure_of_write(run: Run, rows: Sequence[Any], error: UnicliError | None) 
     if not any(failed := list(map(_is_refused, verdicts))):
         return None
     failure = ProviderReportedFailure("upstream says that the change failed", found=rows[failed.index(True)])
-    return _partial(rows, failed, failure) or failure
+    error = _partial(rows, failed, failure) or failure
+    if not run.adapter.declared_effect:
+        error.suggestion += " If the command only reads, say `operation_effect: read` in its adapter."
+    return error
 
 
 def _was_dispatched(run: Run, error: UnicliError) -> bool:
