@@ -328,3 +328,35 @@ def test_numbers_that_moved_on_are_known_by_their_heading(market, heading, is_sa
     moved = changed(price=lambda row: round(row["price"] + row["id"] % 9 - 3.5, 2))
     serve(f"<th>Stock<th>{heading}", "<td>{stock}<td>{price}", moved)
     assert (gate(market, "nth-child(2)", "nth-child(3)") == "") == is_safe
+
+
+@pytest.mark.parametrize(("position", "is_safe"), [(2, True), (1, False)])
+def test_a_lone_number_must_follow_its_own_label(market, position, is_safe):
+    def serve(name, terms):
+        page = "<h1>{title}</h1><p>{seller}</p>" + f"<dl class={name}>{terms}</dl>"
+        more = changed(asked=lambda row: round(row["price"] * 1.1, 2))
+        market.serve(more, page=lambda rows: page.format(**rows[0]))
+
+    fields = "title: h1, seller: p, price: '.terms dd:nth-of-type(1)'"
+    market.install(PAGE.replace(".card", "body").partition("fields")[0] + f"fields: {{{fields}}}")
+    serve("terms", "<dt>Paid<dd>{price}<dt>Asked<dd>{asked}")
+    market.learn()
+    serve("deal", "<dt>Asked<dd>{asked}<dt>Paid<dd>{price}")
+    reasons = gate(market, ".terms dd:nth-of-type(1)", f".deal dd:nth-of-type({position})")
+    assert reasons == "" if is_safe else "still there, by other cells" in reasons
+
+
+def test_a_position_is_no_part_of_a_filter(market):
+    market.install(PAGE.replace(".card", "'.card:has(h2)'"))
+    market.learn()
+    market.serve(page=lambda rows: FRAME.format(cards(rows, CARD.replace("card", "tile"))))
+    assert gate(market, ".card", ".tile") == ""
+    assert "leaves out 1 " in gate(market, ".card:has(h2)", ".tile:has(h2):not(:last-child)")
+
+
+def test_no_flag_lets_a_working_field_be_swapped_for_another(market):
+    market.learn()
+    market.serve(lambda rows: renamed("title", "Title")(NEIGHBOURS(rows)), day=1)
+    rename, flags = ("item.title", "item.Title"), ("--allow-unproven",)
+    assert gate(market, *rename, flags=flags) == ""
+    assert "is still there" in gate(market, *rename, "item.stock", "item.sold", flags=flags)

@@ -127,6 +127,11 @@ class Baseline:
     def moved(self, column: str) -> "Movement":
         return self.comparison.movements[column]
 
+    def has_held(self, column: str) -> bool:
+        """Whether at least half of the remembered records have the cell that they had."""
+        moved = self.comparison.movements.get(column)
+        return bool(moved and moved.pairs and 2 * moved.changed <= moved.pairs)
+
     def examples(self, column: str) -> str:
         """An ending for a message, with a cell from before and from now; empty if memory holds no values."""
         before = self.sample.columns[column].example if column in self.sample.columns else ""

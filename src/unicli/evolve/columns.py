@@ -37,7 +37,7 @@ def edited_columns(baseline: Adapter, candidate: Adapter) -> Iterator[tuple[Step
             )
             if makers and all(one.columns[column] != source for one in makers):
                 yield step, column, makers[0].columns[column]
-            elif not makers and {(column,)} != _fields_read(source):
+            elif not makers and {(column,)} != fields_read(source):
                 yield from _fed_by(step, column, earlier)
 
 
@@ -45,11 +45,11 @@ def _fed_by(step: Step, field: str, earlier: list[Step]) -> Iterator[tuple[Step,
     """A new step that makes a field under its old name has edited each column that reads that field."""
     for key in step.settings("cells", "fields"):
         for column, was in (cell for one in earlier for cell in (one.setting("cells") or {}).items()):
-            if any(path[:1] == (field,) for path in _fields_read(was)):
+            if any(path[:1] == (field,) for path in fields_read(was)):
                 yield step._replace(config={**step.config, key: {column: step.columns[field]}}), column, was
 
 
-def _fields_read(written: Any) -> set[Path]:
+def fields_read(written: Any) -> set[Path]:
     reads = (read for _, text in strings_in(written) for read in parse_template(text).reads)
     return {read.path for read in reads if read.root == "item"}
 

@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 
 from unicli.adapter.steps import Step, strings_in, walk
 from unicli.contract.judge import Judgement
-from unicli.evolve.columns import edited_columns
+from unicli.evolve.columns import edited_columns, fields_read
 from unicli.evolve.same_records import is_shown
 from unicli.runner.attempt import Attempt
+from unicli.template.paths import follow_all
 from unicli.template.syntax import parse_template
 from unicli.values import vocabulary
 from unicli.values.words import standard_words
@@ -33,7 +34,7 @@ _QUALIFYING = (
 
 class Unshown(NamedTuple):
     reason: str
-    #: Whether the name speaks against it, by a unit or a qualifier, and does not merely fail to vouch for it.
+    #: Whether something speaks against it, such as a unit in its name, and does not merely fail to vouch.
     is_another_field: bool
 
 
@@ -50,7 +51,11 @@ def unshown(baseline: Attempt, runs: Sequence[Attempt], vouched: Sequence[str]) 
     for step, column, was in edited_columns(old, new):
         if column in vouched or any(is_shown(one, column) for one in judgements):
             continue
-        if not is_vouched_by_name(step, column, was, judgements[0]):
+        if is_vouched_by_name(step, column, was, judgements[0]):
+            continue
+        if _leaves_a_working_path(step, column, was, judgements[0]):
+            yield Unshown(f"the field that `{column}` read is still there, and it now reads another", True)
+        else:
             yield _unshown(f"`{column}` reads the same field", _qualifiers_added(step, column, was))
     misplaced = {each.field for one in judgements for each in one.doubts if each.problem == "displaced"}
     for column in sorted(misplaced & in_doubt - set(vouched)):
@@ -71,6 +76,16 @@ def unshown(baseline: Attempt, runs: Sequence[Attempt], vouched: Sequence[str]) 
 
 def is_vouched_by_name(step: Step, column: str, was: Any, judgement: Judgement) -> bool:
     return _is_named_alike(step, column, was) or _is_the_rows_link(judgement, column)
+
+
+def _leaves_a_working_path(step: Step, column: str, was: Any, judgement: Judgement) -> bool:
+    """Whether all that the column read still has plain values of the same sort, and it reads none of it."""
+    paths, items = fields_read(was), judgement.seen.run.inputs.get(step.at)
+    if not (step.setting("cells") and paths) or paths & fields_read(step.columns[column]):
+        return False
+    sorts = (int, float) if judgement.baseline.then(column).is_numeric else (str,)
+    values = (follow_all(items if isinstance(items, list) else [items], path) for path in paths)
+    return all(type(value) in sorts and value != "" for each in values for value in each)
 
 
 def _unshown(claim: str, qualifiers: set[str]) -> Unshown:

@@ -8,12 +8,12 @@ import re
 from collections.abc import Collection, Iterator
 from itertools import pairwise
 
-from unicli.contract.checks.headings import keeps_its_heading
 from unicli.contract.checks.left_behind import left_behind, marks_offered
 from unicli.contract.judge import Judgement
 from unicli.contract.norms import LIST
 from unicli.contract.profile import ENOUGH_ROWS
 from unicli.contract.sample import BLANK_MARK, MARKS, marks_of
+from unicli.evolve.headings import has_left_its_heading, keeps_its_heading
 from unicli.template.values import to_text
 from unicli.values.traits import AGO
 
@@ -44,15 +44,14 @@ def objections(judgement: Judgement, edited: Collection[str]) -> Iterator[Contra
             yield name, f"`{name}` was never blank, and now is in {blanked} of the very same records", False
         elif name in edited and _has_left_its_values(judgement, name):
             yield name, f"what `{name}` held is still in the response, and not in its cells", False
+        elif name in edited and has_left_its_heading(judgement, name):
+            yield name, f"the heading that `{name}` had is still there, by other cells", False
     yield from ((LIST, message, False) for message in _about_the_list(judgement))
 
 
 def is_shown(judgement: Judgement, column: str) -> bool:
     """Whether remembered records have the cells that they had, or a table's numbers their heading."""
-    moved = judgement.baseline.comparison.movements.get(column)
-    if moved is not None and moved.pairs > 0 and 2 * moved.changed <= moved.pairs:
-        return True
-    return keeps_its_heading(column, judgement.seen, judgement.baseline)
+    return judgement.baseline.has_held(column) or keeps_its_heading(judgement, column)
 
 
 def _contradicts(judgement: Judgement, name: str, is_edited: bool) -> bool:
@@ -63,13 +62,13 @@ def _contradicts(judgement: Judgement, name: str, is_edited: bool) -> bool:
         judgement.seen.sample.columns[name].sketch,
     )
     others = set(baseline.comparison.steady_columns()) - {name}
-    if 2 * moved.changed <= moved.pairs or norm["changed"].high >= 0.5 or not others:
+    if not moved.pairs or baseline.has_held(name) or norm["changed"].high >= 0.5 or not others:
         return False
     if sketch.is_numeric and (baseline.then(name).is_numeric or not baseline.then(name).cells):
         shifts = sorted(map(abs, moved.ratios)) or [abs(baseline.comparison.step(name) or 0)]
         has_held_still = norm["changed"].runs >= 2 and not norm["changed"].high
         has_leapt = shifts[len(shifts) // 2] > _SMALL_MOVE
-        has_leapt = has_leapt and not keeps_its_heading(name, judgement.seen, baseline)
+        has_leapt = has_leapt and not keeps_its_heading(judgement, name)
         return is_edited and moved.pairs > 1 and (has_held_still or has_leapt)
     is_a_time = any(trait == AGO or trait.startswith("a date") for trait in sketch.traits)
     if not is_edited:

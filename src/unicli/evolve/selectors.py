@@ -21,6 +21,8 @@ from unicli.formats.extract import Field, elements_of, parse_page, select
 from unicli.pipeline.state import Run, State
 
 _COMPARED_ROWS = 200
+_POSITION = r":(?:nth-[a-z-]+\([^()]*\)|(?:first|last)-(?:child|of-type))"
+_LAST_POSITION = rf"(?<=[\w)\]])(?:{_POSITION}|:not\({_POSITION}\))+$"
 _HEADINGS = "h1, h2, h3, h4, h5, h6"
 
 
@@ -34,30 +36,33 @@ def objections(old: Step, new: Step, baseline: Run, judgement: Judgement) -> Ite
     owners = Counter(text for row in rows for text in set(texts_in(row)))
     inside = set(owners)
     outside = set(texts_in(page)) - inside
+    keys = {text for text, count in owners.items() if count == 1}
     if count := sum(_stood_outside(row, new, inside, outside) for row in taken[:_COMPARED_ROWS]):
         yield Objection(
             f"`{now}` takes {count} row(s) that the remembered page had too, and `{was}` left out"
         )
-    if (heading := _heading_over(rows[0])) and taken and _heading_over(taken[0]) not in ("", heading):
-        keys = {text for text, count in owners.items() if count == 1 and not text[0].isdigit()}
-        if 2 * len(keys.intersection(_texts_under(heading, taken[0]))) > len(rows):
-            yield Objection(
-                f"the remembered records are still under their heading, and `{now}` reads under another"
-            )
-    left_out = [one for one in _siblings(taken, new) if not _stood_outside(one, new, inside, outside)]
-    if not left_out:
-        return
-    had = _siblings(rows, old)
-    looks = set(map(_look, taken))
-    # A filter may rightly leave out a record whose state has changed. Position alone is no filter.
-    twins = [] if _has_a_filter(str(was)) and _has_a_filter(str(now)) else left_out
-    twins = [one for one in twins if not had or _look(one) in looks]
-    keys = {text for text, count in owners.items() if count == 1 and len(text) > 3}
-    keys.difference_update(*map(texts_in, taken))
-    if count := sum(not keys.isdisjoint(texts_in(one)) for one in twins if not had):
-        yield Objection(f"`{now}` leaves out {count} remembered record(s) that stand among its rows")
-    elif (count := sum(_look(one) in looks for one in twins)) > len(had):
-        yield Objection(f"`{now}` leaves out {count} row(s) that are built just like the others", False)
+    if taken and _is_another_list(rows, taken, keys):
+        yield Objection(
+            f"the remembered records are still under their heading, and `{now}` reads under another"
+        )
+    if left_out := [one for one in _siblings(taken, new) if not _stood_outside(one, new, inside, outside)]:
+        had, looks = _siblings(rows, old), set(map(_look, taken))
+        anywhere = re.sub(_LAST_POSITION, "", State(judgement.seen.run).text(new, "from"))
+        # A filter may rightly leave out a record whose state has changed. Position alone is no filter.
+        by_position = [one for one in left_out if one.matches(anywhere)]
+        suspects = by_position if _has_a_filter(str(was)) and _has_a_filter(str(now)) else left_out
+        lacking = {text for text in keys if len(text) > 3}.difference(*map(texts_in, taken))
+        if count := sum(not lacking.isdisjoint(texts_in(one)) for one in (by_position if had else suspects)):
+            yield Objection(f"`{now}` leaves out {count} remembered record(s) that stand among its rows")
+        elif (count := sum(_look(one) in looks for one in suspects)) > len(had):
+            yield Objection(f"`{now}` leaves out {count} row(s) that are built just like the others", False)
+
+
+def _is_another_list(rows: list[Element], taken: list[Element], keys: set[str]) -> bool:
+    """`keys` are the texts that only one of the remembered rows had."""
+    if not (heading := _heading_over(rows[0])) or _heading_over(taken[0]) in ("", heading):
+        return False
+    return 2 * sum(not text[0].isdigit() for text in keys & _texts_under(heading, taken[0])) > len(rows)
 
 
 def _then_and_now(

@@ -27,7 +27,7 @@ def _in_another_place(
         yield _finding(reading, "now stands by another heading, and its own has moved")
     elif lost and gained & of_others:
         yield _finding(reading, "now stands by the heading of another column")
-    elif reading.column not in seen.cells or _has_held(reading, baseline):
+    elif reading.column not in seen.cells or baseline.has_held(reading.column):
         return
     elif then.unit and now.unit and then.unit != now.unit:
         if reading.column not in baseline.profile.edited(seen.recipes):
@@ -36,27 +36,6 @@ def _in_another_place(
         what = f"is read by its position in a row of {now.width} cells, which had {then.width}"
         has_another_form = bool(then.form and now.form) and then.form != now.form
         yield _finding(reading, what + ", and has another form" * has_another_form, has_another_form)
-
-
-def _has_held(reading: Reading, baseline: Baseline) -> bool:
-    moved = baseline.comparison.movements.get(reading.column)
-    return bool(moved and moved.pairs and 2 * moved.changed <= moved.pairs)
-
-
-def keeps_its_heading(column: str, seen: Observation, baseline: Baseline) -> bool:
-    """Whether a column of numbers is read under its remembered heading, which no other column has."""
-    readings = [one for one in seen.feeding(column) if one.heading]
-    if not (baseline.same and len(readings) == 1 and baseline.then(column).is_numeric):
-        return False
-    from unicli.values.places import Place
-
-    now = Place.parse(readings[0].heading)
-    earlier = [Place.parse(one) for key, one in baseline.same.headings.items() if key.column == column]
-    return any(readings[0].headings.count(label) == 1 for label in now.labels) and any(
-        (then.labels, then.unit) == (now.labels, now.unit)
-        and (then.form == now.form or not (then.form and now.form))
-        for then in earlier
-    )
 
 
 def _finding(reading: Reading, what: str, is_certain: bool = True) -> Finding:
