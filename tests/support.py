@@ -3,6 +3,7 @@
 import json
 import os
 import shlex
+import socket
 import subprocess
 import sys
 import textwrap
@@ -36,12 +37,21 @@ class Upstream(ThreadingHTTPServer):
         self.closing = threading.Event()
 
     def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=(0.002,), daemon=True).start()
+        self._listener = threading.Thread(target=self._listen, daemon=True)
+        self._listener.start()
         return self
 
+    def _listen(self):
+        # `serve_forever` polls, which is either slow to stop or takes time from the test.
+        while not self.closing.is_set():
+            self.handle_request()
+
     def __exit__(self, *_):
+        if self.closing.is_set():
+            return
         self.closing.set()
-        self.shutdown()
+        socket.create_connection(self.server_address).close()  # wakes the listener
+        self._listener.join()
         self.server_close()
 
     def handle_error(self, request, client_address):
