@@ -23,7 +23,8 @@ class Site(Upstream):
         return self.url + path
 
     def verify_request(self, request, address):
-        self.connections += 1
+        if not self.closing.is_set():  # closing wakes the listener with a connection
+            self.connections += 1
         return True
 
 
