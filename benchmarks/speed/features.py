@@ -5,6 +5,7 @@ import shutil
 import sys
 
 from bench import UNICLI, AtLeast, restore
+from documents import documents
 
 HEAD = """\
 description: {}
@@ -403,6 +404,7 @@ FEATURES = (
     evolving,
     healing,
     healing_calls,
+    documents,
     checking,
     browsing,
 )
