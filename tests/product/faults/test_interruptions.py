@@ -20,7 +20,8 @@ echo >> "$1.calls"
 case $(wc -l < "$1.calls") in
   1) echo '[{"title": "Dune"}]' ;;
   2) echo '[{"name": "Dune"}]' ;;
-  *) sh -c 'sleep 60; :' "$0" & touch "$1.ready"; wait ;;
+  *) head -c 200000 /dev/zero >&2  # more than a pipe holds, so this waits until the start is complete
+     sh -c 'sleep 60; :' "$0" & touch "$1.ready"; wait ;;
 esac
 """
 
