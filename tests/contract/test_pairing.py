@@ -42,3 +42,17 @@ def test_a_second_value_of_its_own_or_more_such_rows_show_shared_records():
     one = [-100, *range(1, 20)]
     assert pair_records(stocked(0), stocked(100, names=one, prices=one)) == [(0, 0)]
     assert pair_records(stocked(0), stocked(100, names=[-100, -99, *range(2, 20)])) == [(0, 0), (1, 1)]
+
+
+def test_a_small_number_at_the_same_rank_is_no_shared_record_even_beside_a_constant():
+    def ranked(names, votes):
+        columns = {
+            "rank": SampledColumn("123456", sketch_of(list("123456"))[0]),
+            "name": SampledColumn(names, sketch_of([f"item {one}" for one in names])[0]),
+            "votes": SampledColumn(votes, sketch_of([str(ord(one) * 7 % 90) for one in votes])[0]),
+            "kind": SampledColumn("kkkkkk", sketch_of(["book"] * 6)[0]),
+        }
+        return Sample(6, columns)
+
+    assert pair_records(ranked("abcdef", "ABCDEF"), ranked("ghijkl", "GHCJKL")) == []
+    assert pair_records(ranked("abcdef", "ABCDEF"), ranked("ghcjkl", "GHCJKL")) == [(2, 2)]

@@ -342,6 +342,21 @@ def test_unproven_waives_a_name_but_not_a_unit(shop, name, passes, through_a_ste
     assert shop.evolve(shop.edited(*edit), *ALL).data["report"]["decision"]["eligible"] == passes
 
 
+def test_a_small_number_at_the_same_rank_is_no_remembered_record(shop):
+    shop.path.write_text(source := shop.edited("item.legacy.count || 0", "item.sold"))
+    shop.source = source
+    shop.serve(lambda rows: [{**row, "sold": row["legacy"]["count"]} for row in rows])
+    shop()
+
+    def other_books(request):
+        rows = [{**row, "returned": row["legacy"]["count"]} for row in books(request.query["q"] + " two")]
+        rows[2]["returned"] = books("dune")[2]["legacy"]["count"]
+        return {"data": {"items": rows}}
+
+    shop.upstream.routes["/search"] = other_books
+    assert "no remembered record" in reasons(shop.evolve(shop.edited("item.sold", "item.returned")))
+
+
 def test_unproven_never_waives_a_contradiction(shop, cli):
     shop.serve(lambda rows: rows, count=1)
     shop()

@@ -139,16 +139,22 @@ def pair_records(then: Sample, now: Sample) -> list[tuple[int, int]]:
     if len(names) > 2 and 2 * len(matches) < min(
         len(then.columns[names[0]].marks), len(now.columns[names[0]].marks)
     ):
-        # Where few rows pair, one value in common and nothing else is chance.
-        matches = [
-            one
-            for one in matches
-            if sum(then.columns[name].marks[one.old] == now.columns[name].marks[one.new] for name in names)
-            > 1
-        ]
+        matches = [one for one in matches if _has_enough_in_common(one, then, now)]
     if len(matches) <= _MOST_BY_CHANCE and _chance_of(matches, then, now, weights.count(1)) > _NO_CHANCE:
         return []
     return sorted((match.old, match.new) for match in matches)
+
+
+def _has_enough_in_common(match: Match, then: Sample, now: Sample) -> bool:
+    """Where few rows pair, one value in common is chance, and so is a small number at the same rank."""
+    columns = ((then.columns[name], one) for name, one in now.columns.items() if name in then.columns)
+    alike = [(old, new) for old, new in columns if old.marks[match.old] == new.marks[match.new]]
+    weight = sum(
+        _weight_as_key(old, new)
+        for old, new in alike
+        if not new.sketch.is_counter and new.marks.count(new.marks[match.new]) == 1
+    )
+    return len(alike) > 1 and weight >= 1
 
 
 def _chance_of(matches: Sequence[Match], then: Sample, now: Sample, key_columns: int) -> float:
