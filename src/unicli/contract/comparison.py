@@ -135,26 +135,22 @@ def pair_records(then: Sample, now: Sample) -> list[tuple[int, int]]:
             zip(*columns, strict=False), lambda key: weights[int(key[:-1])] * (key[-1] != BLANK_MARK)
         )
 
+    def has_enough_in_common(match: Match) -> bool:
+        """Where few rows pair, one value in common is chance, and so is a small number at the same rank."""
+        alike = sum(then.columns[one].marks[match.old] == now.columns[one].marks[match.new] for one in names)
+        keyed = (int(key[:-1]) for key in match.keys)
+        return (
+            alike > 1 and sum(weights[n] for n in keyed if not now.columns[names[n]].sketch.is_counter) >= 1
+        )
+
     matches = one_to_one(match for match in keys(then).matches(keys(now)) if match.weight >= 1)
     if len(names) > 2 and 2 * len(matches) < min(
         len(then.columns[names[0]].marks), len(now.columns[names[0]].marks)
     ):
-        matches = [one for one in matches if _has_enough_in_common(one, then, now)]
+        matches = list(filter(has_enough_in_common, matches))
     if len(matches) <= _MOST_BY_CHANCE and _chance_of(matches, then, now, weights.count(1)) > _NO_CHANCE:
         return []
     return sorted((match.old, match.new) for match in matches)
-
-
-def _has_enough_in_common(match: Match, then: Sample, now: Sample) -> bool:
-    """Where few rows pair, one value in common is chance, and so is a small number at the same rank."""
-    columns = ((then.columns[name], one) for name, one in now.columns.items() if name in then.columns)
-    alike = [(old, new) for old, new in columns if old.marks[match.old] == new.marks[match.new]]
-    weight = sum(
-        _weight_as_key(old, new)
-        for old, new in alike
-        if not new.sketch.is_counter and new.marks.count(new.marks[match.new]) == 1
-    )
-    return len(alike) > 1 and weight >= 1
 
 
 def _chance_of(matches: Sequence[Match], then: Sample, now: Sample, key_columns: int) -> float:
