@@ -12,7 +12,8 @@ from typing import NamedTuple
 
 HERE = Path(__file__).parent
 UNICLI = str(Path(sys.executable).with_name("unicli"))
-BARE = [sys.executable, "-c", "pass"]
+BARE_COMMAND = [sys.executable, "-c", "pass"]
+BARE = "python -c pass"
 
 
 class Timing(NamedTuple):
@@ -86,7 +87,7 @@ class Bench:
             raise SystemExit(f"{command} exited with {process.returncode}:\n{errors.decode()[:2000]}")
         return seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
 
-    def process(self, command, yardstick=BARE, before=None):
+    def process(self, command, yardstick=BARE_COMMAND, before=None):
         """Medians over several rounds, after one that is not counted. A slow command gets fewer rounds."""
         timings, started = [], time.perf_counter()
         while len(timings) <= self.rounds and (
@@ -114,4 +115,4 @@ class Bench:
         seconds, bare = json.loads(
             subprocess.run(command, env=self.env, stdout=subprocess.PIPE, check=True).stdout
         )
-        return Timing(seconds, bare or statistics.median(self.once(BARE)[0] for _ in range(5)))
+        return Timing(seconds, bare or statistics.median(self.once(BARE_COMMAND)[0] for _ in range(5)))

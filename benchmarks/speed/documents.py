@@ -2,12 +2,17 @@
 
 import json
 import shutil
+import subprocess
+import sys
+from pathlib import Path
 
 import yaml
-from bench import restore
+from bench import BARE, HERE, restore
 from upstream import body
 
-BARE = "python -c pass"
+sys.path.append(str(HERE.parents[1] / "tests"))
+
+import har
 
 
 def openapi(url, operations):
@@ -29,18 +34,13 @@ def openapi(url, operations):
     return {"openapi": "3.1.0", "servers": [{"url": url}], "paths": paths, "components": {"schemas": schemas}}
 
 
-def har(url, requests):
-    entries = [
-        {
-            "request": {"method": "GET", "url": f"{url}/list{number}", "headers": []},
-            "response": {
-                "status": 200,
-                "content": {"mimeType": "application/json", "text": body("json", 50, number, False)},
-            },
-        }
-        for number in range(requests)
-    ]
-    return {"log": {"entries": entries}}
+def write_documents(folder, url, count):
+    document = openapi(url, count)
+    (folder / "api.json").write_text(json.dumps(document), encoding="utf-8")
+    (folder / "api.yaml").write_text(yaml.safe_dump(document), encoding="utf-8")
+    answers = (json.loads(body("json", 50, number, False)) for number in range(count))
+    entries = (har.entry(f"{url}/list{number}", answer) for number, answer in enumerate(answers))
+    har.write(folder / "traffic.har", *entries)
 
 
 def documents(bench):
@@ -49,16 +49,21 @@ def documents(bench):
     own.adapter("bench/rows", "pipeline: []")
     kept = shutil.copytree(own.home / ".unicli", own.home / "kept")
 
-    def timed(name, option, path, *words, **arguments):
+    def timed(name, option, file, *words, **arguments):
+        path = str(own.home / file)
         command = ("init", "shop", "rows", f"--{option}", path, *words, "-f", "json")
         yield name, "cli", own.cli(*command, before=lambda: restore(kept, own.home)), BARE, None
         arguments |= {"site": "shop", "command": "rows", option: path}
         yield name, "python", own.warm("python", "init", arguments, kept=kept), BARE, None
 
     for count in (400, 4_000):
-        for kind, dump in (("json", json.dumps), ("yaml", yaml.safe_dump)):
-            path = own.write(f"api.{kind}", dump(openapi(own.url, count)))
+        # In a process of its own, since each timed command would inherit this one's peak memory.
+        subprocess.run([sys.executable, __file__, own.home, own.url, str(count)], check=True)
+        for kind in ("json", "yaml"):
             name = f"init from OpenAPI as {kind}, {count:,} operations"
-            yield from timed(name, "openapi", path, "--operation", "list7", operations=["list7"])
-        path = own.write("traffic.har", json.dumps(har(own.url, count)))
-        yield from timed(f"init from a HAR file, {count:,} requests", "har", path)
+            yield from timed(name, "openapi", f"api.{kind}", "--operation", "list7", operations=["list7"])
+        yield from timed(f"init from a HAR file, {count:,} requests", "har", "traffic.har")
+
+
+if __name__ == "__main__":
+    write_documents(Path(sys.argv[1]), sys.argv[2], int(sys.argv[3]))

@@ -4,7 +4,7 @@ import json
 import shutil
 import sys
 
-from bench import UNICLI, AtLeast, restore
+from bench import BARE, UNICLI, AtLeast, restore
 from documents import documents
 
 HEAD = """\
@@ -61,7 +61,7 @@ TOPICS = ("stories", "papers", "prices", "issues", "weather", "trains", "recipes
 CALL = ("bench", "rows", "-f", "json")
 COLD = [UNICLI, *CALL]
 CALL_TARGETS = {20: 4, 10_000: 8, 100_000: 35}
-BARE, ONE_CALL = "python -c pass", "one cold call"
+ONE_CALL = "one cold call"
 
 
 def source(action, kind, rest, flag="", description="List stories"):
